@@ -1,0 +1,25 @@
+# Lets `target` and its users include the current folder's headers as "<folder>/name.h".
+# Only that folder is reachable, so an include against the architecture's arrows does not compile.
+function(warpstep_export_headers target scope)
+  get_filename_component(folder ${CMAKE_CURRENT_SOURCE_DIR} NAME)
+  set(root ${PROJECT_BINARY_DIR}/include/${folder})
+  file(MAKE_DIRECTORY ${root})
+  file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR} ${root}/${folder} SYMBOLIC)
+  target_include_directories(${target} ${scope} ${root})
+endfunction()
+
+# Makes the library `name` of every source below the current folder except main.cpp.
+# Further arguments are the layers and libraries that it may use.
+function(warpstep_layer name)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+  list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
+  if(sources)
+    add_library(${name} STATIC ${sources})
+    set(scope PUBLIC)
+  else()
+    add_library(${name} INTERFACE)
+    set(scope INTERFACE)
+  endif()
+  warpstep_export_headers(${name} ${scope})
+  target_link_libraries(${name} ${scope} ${ARGN})
+endfunction()

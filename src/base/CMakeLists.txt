@@ -1,0 +1,1 @@
+warpstep_layer(base fmt::fmt Threads::Threads)

@@ -1,0 +1,5 @@
+warpstep_layer(cli dap debug project run CLI11::CLI11 PkgConfig::edit)
+
+add_executable(warpstep main.cpp)
+target_compile_definitions(warpstep PRIVATE WARPSTEP_VERSION="${PROJECT_VERSION}")
+target_link_libraries(warpstep PRIVATE cli)

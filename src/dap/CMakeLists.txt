@@ -1,0 +1,1 @@
+warpstep_layer(dap debug project nlohmann_json::nlohmann_json)

@@ -1,0 +1,1 @@
+warpstep_layer(debug gdb run)

@@ -1,0 +1,126 @@
+#pragma once
+
+// The plain data that the debugger's front ends, the debugger and its devices exchange.
+
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/coordinates.h"
+#include "base/files.h"
+#include "base/process.h"
+
+namespace warpstep::debug {
+
+struct SourceLine {
+  fs::path file;  ///< Absolute; empty where there is no source.
+  int line = 0;
+
+  bool operator==(const SourceLine&) const = default;
+};
+
+/// Host threads have gdb's numbers, from 1. The focused GPU thread has this one.
+using ThreadId = int;
+inline constexpr ThreadId kFocusedThread = 1'000'000;
+
+struct Thread {
+  ThreadId id = 0;
+  std::string name;
+};
+
+struct FrameId {
+  ThreadId thread = kFocusedThread;
+  int level = 0;  ///< 0 is the innermost.
+};
+
+struct Frame {
+  std::string function;  ///< Without parameters: "Matrix<float>::at".
+  SourceLine source;
+  bool isUserCode = true;  ///< False for the toolkit's, the system's and code without source.
+};
+
+/// Variables of one frame. `Shared` and `Builtins` (threadIdx and its kin) exist in kernels only.
+enum class Scope { Arguments, Locals, Shared, Globals, Builtins };
+
+/// A value as it is shown. `children` may be called until the program next runs.
+struct Variable {
+  std::string name;
+  /// Integers in plain decimal (a `char` too), pointers as 0x…, floats in their shortest exact
+  /// form, references as what they refer to, aggregates as a short `{x = 1, y = 2}` or `{1, 2, …}`.
+  /// A value that cannot be read is its reason in angle brackets.
+  std::string value;
+  std::string type;
+  std::string expression;  ///< Evaluates to this value in the same frame; may be empty.
+  size_t childCount = 0;   ///< Members, elements, or 1 for what a pointer points at.
+  bool isArray = false;
+  std::function<std::vector<Variable>(size_t first, size_t count)> children;
+};
+
+struct LaneValue {
+  Dim3 thread;
+  bool exists = true;   ///< False past the end of a block that does not fill its last warp.
+  bool active = false;  ///< It stands at the same instruction as the focused thread.
+  std::string value;    ///< Empty where the lane has none: finished, or not in that scope.
+};
+
+struct LaunchInfo {
+  uint64_t number = 0;  ///< Differs from launch to launch.
+  std::string kernel;   ///< Without parameters: "multiply<float>".
+  Dim3 grid;
+  Dim3 block;
+};
+
+enum class ThreadState { NotStarted, Running, AtBarrier, Finished, Faulted };
+
+struct ThreadStatus {
+  ThreadState state = ThreadState::NotStarted;
+  SourceLine source;  ///< Empty unless the thread has started and not finished.
+};
+
+/// Consecutive blocks, by `Dim3::indexOf`, that are all NotStarted, Running or Finished.
+struct BlockRange {
+  uint64_t first = 0;
+  uint64_t count = 0;
+  ThreadState state = ThreadState::NotStarted;
+};
+
+/// Where a breakpoint is: `function` if that is not empty, else `source`. There the file may be
+/// the tail of a path, such as "add.cu".
+struct Place {
+  SourceLine source;
+  std::string function;
+
+  bool operator==(const Place&) const = default;
+};
+
+struct Breakpoint {
+  int id = 0;
+  Place place;
+  std::string condition;
+  bool enabled = true;
+  bool temporary = false;
+  std::optional<SourceLine> boundTo;  ///< Nothing while no known code has the place.
+  std::string whyUnbound;
+  int hits = 0;
+};
+
+enum class Motion { Continue, StepOver, StepInto, StepOut };
+
+struct Fault {
+  std::string rule;  ///< A `ruleId` such as "invalid-pointer", or a host signal's name.
+  std::string description;
+};
+
+struct Stop {
+  enum class Reason { Entry, Breakpoint, Step, Pause, Focus, Fault, Exited };
+
+  Reason reason = Reason::Pause;
+  ThreadId thread = 0;
+  std::vector<int> breakpoints;
+  Fault fault;              ///< For Reason::Fault.
+  Termination termination;  ///< For Reason::Exited.
+};
+
+}  // namespace warpstep::debug

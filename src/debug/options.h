@@ -1,0 +1,47 @@
+#pragma once
+
+#include <array>
+#include <functional>
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "base/process.h"
+#include "debug/model.h"
+#include "run/device_choice.h"
+
+namespace warpstep::debug {
+
+enum class OnApiError { Stop, Ignore, Hide };
+
+struct Options {
+  Command program;  ///< Its first argument is a built executable.
+  /// The program's standard input, output and error. They stay the caller's, open while the
+  /// debugger lives; -1 is /dev/null.
+  std::array<int, 3> descriptors = {0, 1, 2};
+  /// From folders that the debug information names to the user's.
+  std::vector<std::pair<fs::path, fs::path>> sourceMap;
+  run::DeviceChoice device;
+
+  std::optional<GpuThread> focus;
+  bool stopAtEntry = false;        ///< At the start of `main`.
+  bool stopAtFirstKernel = false;  ///< On the first line of the first kernel that is launched.
+  bool breakOnLaunch = false;      ///< On the first line of every kernel.
+  bool stopEveryWarp = false;
+  OnApiError onApiError = OnApiError::Ignore;
+
+  fs::path debuggerPath;  ///< Empty lets warpstep find one.
+  std::vector<std::string> debuggerArguments;
+  std::vector<std::string> setupCommands;  ///< For gdb, before the program starts.
+};
+
+/// Called on the debugger's thread, except `onTraffic`. Any may be empty.
+struct Listener {
+  std::function<void(const std::string&)> onNotice;    ///< A sentence for the user.
+  std::function<void(const std::string&)> onProgress;  ///< Replaces the last; empty ends it.
+  std::function<void(const Breakpoint&)> onBreakpointChanged;
+  std::function<void(const std::string&)> onTraffic;  ///< Each line to and from gdb.
+};
+
+}  // namespace warpstep::debug

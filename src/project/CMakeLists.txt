@@ -1,0 +1,1 @@
+warpstep_layer(project toolchain ptx nlohmann_json::nlohmann_json tomlplusplus::tomlplusplus)

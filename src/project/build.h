@@ -1,0 +1,60 @@
+#pragma once
+
+#include <functional>
+#include <stop_token>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/error.h"
+#include "base/files.h"
+
+namespace warpstep::project {
+
+struct BuildRequest {
+  fs::path target = ".";  ///< A source file, a project's folder or an executable.
+  bool release = false;
+  std::function<void(std::string_view)> onProgress;  ///< One line at a time, without newline.
+  std::stop_token cancel;
+};
+
+/// Debug information that names a path below `from` means the same path below `to`.
+struct PathMapping {
+  fs::path from;
+  fs::path to;
+};
+
+struct BuildResult {
+  fs::path executable;
+  std::vector<std::string> defaultArguments;  ///< `args` of warpstep.toml.
+  std::vector<PathMapping> sourceMap;         ///< Leads from the cache back to the user's files.
+  std::string warnings;                       ///< The compilers', with the user's own paths.
+};
+
+struct Diagnostic {
+  enum class Severity { Error, Warning, Note };
+
+  fs::path file;  ///< Empty where the tool names none, as a linker may.
+  int line = 0;
+  int column = 0;
+  Severity severity = Severity::Error;
+  std::string message;
+};
+
+/// `what()` starts with the first real error as file:line:column.
+class BuildError : public Error {
+ public:
+  BuildError(const std::string& cause, std::string cure, std::vector<Diagnostic> diagnostics)
+      : Error(cause, std::move(cure)), diagnostics_(std::move(diagnostics)) {}
+
+  const std::vector<Diagnostic>& diagnostics() const { return diagnostics_; }
+
+ private:
+  std::vector<Diagnostic> diagnostics_;
+};
+
+/// Brings the target's executable up to date in the cache; a ready executable comes back as it is.
+/// Throws BuildError where a tool fails, and Error for anything else.
+BuildResult build(const BuildRequest& request);
+
+}  // namespace warpstep::project

@@ -1,0 +1,13 @@
+#pragma once
+
+#include "base/files.h"
+
+namespace warpstep::toolchain {
+
+/// A gdb for host code: gdb itself, else a cuda-gdb. Throws Error with the way to get one.
+fs::path findHostDebugger();
+
+/// A cuda-gdb that starts on this machine. Throws Error that lists what was tried.
+fs::path findCudaDebugger();
+
+}  // namespace warpstep::toolchain

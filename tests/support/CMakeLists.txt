@@ -1,0 +1,1 @@
+warpstep_layer(support base GTest::gtest GTest::gmock)
