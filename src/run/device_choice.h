@@ -4,6 +4,7 @@
 #include <string_view>
 
 #include "base/files.h"
+#include "base/process.h"
 
 namespace warpstep::run {
 
@@ -29,5 +30,8 @@ enum class Job { Run, Debug };
 
 /// Throws Error if the device that was asked for cannot do the job for this executable.
 DeviceChoice chooseDevice(const DeviceRequest& request, Job job, const fs::path& executable);
+
+/// What makes a program see only the chosen card, where one was singled out.
+Environment environmentFor(const DeviceChoice& device);
 
 }  // namespace warpstep::run
