@@ -15,10 +15,10 @@ struct TypeFacts {
 constexpr std::array<std::string_view, 6> kSpaces = {"generic", "global", "const",
                                                      "shared",  "local",  "param"};
 constexpr auto kTypes = std::to_array<TypeFacts>({
-    {"pred", 1}, {"b8", 1},   {"b16", 2},   {"b32", 4},    {"b64", 8},    {"b128", 16},
-    {"u8", 1},   {"u16", 2},  {"u32", 4},   {"u64", 8},    {"u16x2", 4},  {"s8", 1},
-    {"s16", 2},  {"s32", 4},  {"s64", 8},   {"s16x2", 4},  {"f16", 2},    {"f16x2", 4},
-    {"bf16", 2}, {"bf16x2", 4}, {"tf32", 4}, {"f32", 4},   {"f64", 8},    {"e4m3x2", 2},
+    {"pred", 1},   {"b8", 1},     {"b16", 2},  {"b32", 4},   {"b64", 8},   {"b128", 16},
+    {"u8", 1},     {"u16", 2},    {"u32", 4},  {"u64", 8},   {"u16x2", 4}, {"s8", 1},
+    {"s16", 2},    {"s32", 4},    {"s64", 8},  {"s16x2", 4}, {"f16", 2},   {"f16x2", 4},
+    {"bf16", 2},   {"bf16x2", 4}, {"tf32", 4}, {"f32", 4},   {"f64", 8},   {"e4m3x2", 2},
     {"e5m2x2", 2}, {"texref", 8},
 });
 static_assert(kTypes.size() == static_cast<size_t>(Type::Opaque) + 1);

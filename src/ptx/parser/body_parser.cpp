@@ -40,8 +40,8 @@ struct LabelUse {
 class BodyParser {
  public:
   explicit BodyParser(const Function& function)
-      : scanner_(*function.module, function.isDefined() ? function.bodyText
-                                                        : function.module->text().substr(0, 0)) {}
+      : scanner_(*function.module,
+                 function.isDefined() ? function.bodyText : function.module->text().substr(0, 0)) {}
 
   Body parse() {
     if (scanner_.accept('{')) parseScope(0);
@@ -76,7 +76,8 @@ class BodyParser {
       parseRegisters();
     } else if (const auto space = spaceNamed(word)) {
       for (Variable& variable : parseVariables(scanner_, *space)) {
-        bind(variable.name, {Binding::Kind::Variable, static_cast<uint32_t>(body_.variables.size())});
+        bind(variable.name,
+             {Binding::Kind::Variable, static_cast<uint32_t>(body_.variables.size())});
         body_.variables.push_back(std::move(variable));
       }
     } else if (word == "branchtargets") {
@@ -105,8 +106,8 @@ class BodyParser {
         entry.inlinedAt = parseLocation();
         continue;
       }
-      const char* start = scanner_.directive().empty() ? scanner_.identifier().data()
-                                                       : scanner_.position();
+      const char* start =
+          scanner_.directive().empty() ? scanner_.identifier().data() : scanner_.position();
       parseOffset(scanner_);
       entry.inlinedFunction = trim({start, scanner_.position()});
     }
@@ -125,7 +126,8 @@ class BodyParser {
       const auto kind = isNumbered   ? Binding::Kind::NumberedRegisters
                         : count == 1 ? Binding::Kind::Register
                                      : Binding::Kind::VectorRegister;
-      body_.registers.push_back({name, declared.type, first, static_cast<uint32_t>(count), isNumbered});
+      body_.registers.push_back(
+          {name, declared.type, first, static_cast<uint32_t>(count), isNumbered});
       // `%r<9>` and `%r` are different names, so the first is kept apart.
       bind(isNumbered ? numberedKey(name) : name, {kind, first, static_cast<uint32_t>(count)});
     } while (scanner_.accept(','));
@@ -255,7 +257,8 @@ class BodyParser {
   /// `v` stands for all its elements, and `v.y` or `v.g` for one.
   Operand resolveVector(std::string_view name, const Binding& binding) const {
     const auto element = [&](uint32_t offset) {
-      return Operand{.kind = Operand::Kind::Register, .index = binding.index + offset, .name = name};
+      return Operand{
+          .kind = Operand::Kind::Register, .index = binding.index + offset, .name = name};
     };
     if (contains(name, ".")) {
       const size_t position = std::string_view("xyzwrgba").find(name.back());

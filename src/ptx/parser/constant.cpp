@@ -25,7 +25,8 @@ constexpr auto kOperators = std::to_array<BinaryOperator>({
     {"^", 2, [](uint64_t a, uint64_t b) { return a ^ b; }},
     {"&", 3, [](uint64_t a, uint64_t b) { return a & b; }},
     {"<<", 4, [](uint64_t a, uint64_t b) { return a << (b % 64); }},
-    {">>", 4, [](uint64_t a, uint64_t b) -> uint64_t { return static_cast<int64_t>(a) >> (b % 64); }},
+    {">>", 4,
+     [](uint64_t a, uint64_t b) -> uint64_t { return static_cast<int64_t>(a) >> (b % 64); }},
     {"+", 5, [](uint64_t a, uint64_t b) { return a + b; }},
     {"-", 5, [](uint64_t a, uint64_t b) { return a - b; }},
     {"*", 6, [](uint64_t a, uint64_t b) { return a * b; }},
@@ -76,7 +77,7 @@ std::optional<Operand> floatLiteral(const Scanner& scanner, std::string_view tex
   if (prefix == 'x' || text.find_first_of(".eE") == std::string_view::npos) return std::nullopt;
   double value = 0;
   const char* end = text.data() + text.size();
-  if (std::from_chars(text.data(), end, value).ptr != end) scanner.fail("expected a number");
+  if (std::from_chars(&text.front(), end, value).ptr != end) scanner.fail("expected a number");
   return Operand{.kind = Operand::Kind::Float64, .value = std::bit_cast<int64_t>(value)};
 }
 
