@@ -1,1 +1,1 @@
-warpstep_layer(base fmt::fmt Threads::Threads)
+warpstep_layer(base fmt::fmt Threads::Threads nlohmann_json::nlohmann_json)
