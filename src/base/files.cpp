@@ -47,6 +47,27 @@ void writeFile(const fs::path& file, std::string_view content) {
   throw systemError("cannot write " + file.string());
 }
 
+std::vector<fs::path> listFolder(const fs::path& folder) {
+  std::vector<fs::path> entries;
+  std::error_code error;
+  for (fs::directory_iterator at(folder, error); at != fs::directory_iterator();
+       at.increment(error)) {
+    entries.push_back(at->path());
+  }
+  std::ranges::sort(entries);
+  return entries;
+}
+
+bool isFile(const fs::path& path) {
+  std::error_code ignored;
+  return fs::is_regular_file(path, ignored);
+}
+
+bool isFolder(const fs::path& path) {
+  std::error_code ignored;
+  return fs::is_directory(path, ignored);
+}
+
 fs::path resolvePath(const fs::path& path) {
   std::error_code error;
   const fs::path absolute = fs::absolute(path, error);

@@ -3,6 +3,7 @@
 #include <filesystem>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace warpstep {
 
@@ -13,6 +14,13 @@ std::string readFile(const fs::path& file);
 
 /// Readers see the old content or the new, never a part. Makes the folder if need be.
 void writeFile(const fs::path& file, std::string_view content);
+
+/// The entries in order of name; none where the folder is missing or unreadable.
+std::vector<fs::path> listFolder(const fs::path& folder);
+
+/// These follow links, and answer no where the standard library would throw.
+bool isFile(const fs::path& path);
+bool isFolder(const fs::path& path);
 
 /// Absolute, with links and dots resolved as far as the path exists.
 fs::path resolvePath(const fs::path& path);

@@ -6,6 +6,7 @@
 #include <cctype>
 #include <cstdlib>
 #include <memory>
+#include <numeric>
 
 #include "base/error.h"
 
@@ -25,6 +26,22 @@ size_t readQuoted(std::string_view text, size_t at, std::string& word) {
   }
   throw usageError("a " + std::string(1, quote) + " is never closed in: " + std::string(text),
                    "Close the quote, or put a backslash before it.");
+}
+
+/// Levenshtein's, ignoring case.
+size_t editDistance(std::string_view left, std::string_view right) {
+  std::vector<size_t> row(right.size() + 1);
+  std::iota(row.begin(), row.end(), 0);
+  for (const unsigned char letter : left) {
+    size_t diagonal = row[0]++;
+    for (size_t at = 1; at < row.size(); ++at) {
+      const auto other = static_cast<unsigned char>(right[at - 1]);
+      const size_t replaced = diagonal + (std::tolower(letter) == std::tolower(other) ? 0 : 1);
+      diagonal = row[at];
+      row[at] = std::min({replaced, row[at] + 1, row[at - 1] + 1});
+    }
+  }
+  return row.back();
 }
 
 }  // namespace
@@ -61,6 +78,37 @@ std::string join(std::span<const std::string> parts, std::string_view separator)
     text += part;
   }
   return text;
+}
+
+std::string replaceAll(std::string_view text, std::string_view from, std::string_view to) {
+  std::string result;
+  for (size_t at = text.find(from); at != std::string_view::npos && !from.empty();
+       at = text.find(from)) {
+    result.append(text.substr(0, at)).append(to);
+    text.remove_prefix(at + from.size());
+  }
+  return result.append(text);
+}
+
+std::string_view textBetween(std::string_view text, std::string_view open, std::string_view close) {
+  const size_t start = text.find(open);
+  if (start == std::string_view::npos) return {};
+  text.remove_prefix(start + open.size());
+  const size_t end = text.find(close);
+  return end == std::string_view::npos ? std::string_view() : text.substr(0, end);
+}
+
+std::optional<std::string> closestWord(std::string_view word,
+                                       std::span<const std::string> candidates) {
+  std::optional<std::string> closest;
+  size_t shortest = std::max<size_t>(word.size() / 3, 2) + 1;
+  for (const std::string& candidate : candidates) {
+    const size_t distance = editDistance(word, candidate);
+    if (distance >= shortest) continue;
+    shortest = distance;
+    closest = candidate;
+  }
+  return closest;
 }
 
 std::string shellQuote(std::string_view text) {

@@ -23,6 +23,15 @@ std::vector<std::string_view> splitLines(std::string_view text);
 
 std::string join(std::span<const std::string> parts, std::string_view separator);
 
+std::string replaceAll(std::string_view text, std::string_view from, std::string_view to);
+
+/// What lies between the first `open` and the next `close`; empty if either is missing.
+std::string_view textBetween(std::string_view text, std::string_view open, std::string_view close);
+
+/// The candidate that `word` is most likely a slip of the hand for, if any is close.
+std::optional<std::string> closestWord(std::string_view word,
+                                       std::span<const std::string> candidates);
+
 /// Nothing unless all of `text` is a number that fits. Base 16 accepts a leading "0x".
 template <typename Integer>
 std::optional<Integer> parseInteger(std::string_view text, int base = 10) {

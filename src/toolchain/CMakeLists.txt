@@ -1,1 +1,1 @@
-warpstep_layer(toolchain base)
+warpstep_layer(toolchain base ${CMAKE_DL_LIBS})

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "base/files.h"
+
+namespace warpstep::toolchain {
+
+/// An installation of nvcc, as nvcc itself describes it.
+struct Toolkit {
+  fs::path nvcc;
+  fs::path root;                         ///< What CUDA_HOME would be.
+  int version = 0;                       ///< 13020 for 13.2, as the driver counts.
+  std::vector<int> architectures;        ///< Those that it can compile for, lowest first.
+  std::vector<fs::path> includeFolders;  ///< Those that nvcc adds unasked.
+  int newestGcc = 0;                     ///< The highest major version accepted; 0 if unknown.
+  int newestClang = 0;
+};
+
+/// The toolkit at `chosen` (its folder, or its nvcc), or else the first that works on this
+/// machine. Throws Error with the way to get one.
+Toolkit findToolkit(const fs::path& chosen = {});
+
+/// "13.2" for 13020.
+std::string versionText(int version);
+
+}  // namespace warpstep::toolchain
