@@ -6,6 +6,7 @@
 #include <type_traits>
 
 #include "base/error.h"
+#include "cli/build_command.h"
 #include "cli/subcommand.h"
 
 namespace warpstep::cli {
@@ -13,6 +14,7 @@ namespace {
 
 std::vector<Subcommand> subcommands() {
   std::vector<Subcommand> all;
+  all.push_back(buildCommand());
   return all;
 }
 

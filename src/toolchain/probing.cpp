@@ -46,6 +46,17 @@ std::string environmentValue(const char* name) {
   return value != nullptr ? value : "";
 }
 
+Record compilerEnvironment() {
+  Record values;
+  for (const char* variable :
+       {"NVCC_PREPEND_FLAGS", "NVCC_APPEND_FLAGS", "NVCC_CCBIN", "CUDAHOSTCXX", "CUDACXX",
+        "CUDAFLAGS", "CUDAARCHS", "CC", "CXX", "CFLAGS", "CXXFLAGS", "CPPFLAGS", "LDFLAGS", "CPATH",
+        "CPLUS_INCLUDE_PATH"}) {
+    values.push_back(environmentValue(variable));
+  }
+  return values;
+}
+
 Record remember(std::string_view kind, const Record& key, const std::function<Record()>& find) {
   const fs::path file =
       cacheFolder() / "probes" / (std::string(kind) + "-" + hashText(encodeRecords({key})));

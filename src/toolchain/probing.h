@@ -13,6 +13,9 @@ namespace warpstep::toolchain {
 /// The variable's value; empty if it is not set.
 std::string environmentValue(const char* name);
 
+/// The values of the variables that change what compilers and build systems do.
+Record compilerEnvironment();
+
 /// What `find` returns, kept in the cache under `key`, which must hold all that the answer depends
 /// on. An empty answer is not kept, so a failure is looked into afresh each time.
 Record remember(std::string_view kind, const Record& key, const std::function<Record()>& find);

@@ -1,0 +1,53 @@
+#include "project/cures.h"
+
+#include "base/text.h"
+
+namespace warpstep::project {
+namespace {
+
+struct KnownFailure {
+  std::string_view sign;
+  std::string_view secondSign;
+  std::string_view cure;
+};
+
+// The first that matches is taken.
+constexpr KnownFailure kKnownFailures[] = {
+    {"No space left on device", "",
+     "The disk is full. Free some space, or set WARPSTEP_CACHE_DIR to a folder on another disk."},
+    {"exception specification is incompatible", "mathcalls.h",
+     "This CUDA toolkit's math functions clash with those of glibc 2.41 and later, whichever gcc "
+     "is used. Install CUDA 13.0 or later, or conda-forge's cuda-nvcc, which brings its own "
+     "system headers."},
+    {"unsupported GNU version", "",
+     "Install a g++ that this nvcc accepts, and name it in NVCC_CCBIN if it is not on PATH."},
+    {"undefined reference to `main'", "",
+     "Name the file that has `main`, or list the program's files under `sources` in "
+     "warpstep.toml."},
+    {"windows.h: No such file", "",
+     "This header exists only on Windows; warpstep builds for Linux."},
+    {"fatal error: ", ": No such file or directory",
+     "If the header is installed somewhere, add its folder to `include` in warpstep.toml."},
+    {"cannot find -l", "",
+     "Install the library, or give its file's path under `libraries` in warpstep.toml."},
+    {"ndefined reference to", "",
+     "If a file elsewhere defines it, list the program's files under `sources` in warpstep.toml; "
+     "if a library does, name that under `libraries`."},
+    {"missing separator", "", "A Makefile's commands must start with a tab, not with spaces."},
+    {"requires .target sm_", "",
+     "The code needs a newer architecture. Name one in the project, or in warpstep.toml: "
+     "nvcc_flags = [\"-arch=sm_90\"]."},
+};
+
+}  // namespace
+
+std::string cureFor(std::string_view output) {
+  for (const KnownFailure& failure : kKnownFailures) {
+    if (contains(output, failure.sign) && contains(output, failure.secondSign)) {
+      return std::string(failure.cure);
+    }
+  }
+  return {};
+}
+
+}  // namespace warpstep::project
