@@ -8,6 +8,12 @@ function(warpstep_export_headers target scope)
   target_include_directories(${target} ${scope} ${root})
 endfunction()
 
+# target_link_libraries, to which a bare `debug` would be a keyword and not our layer.
+function(warpstep_link target scope)
+  list(TRANSFORM ARGN REPLACE "^debug$" "$<1:debug>")
+  target_link_libraries(${target} ${scope} ${ARGN})
+endfunction()
+
 # Makes the library `name` of every source below the current folder except main.cpp.
 # Further arguments are the layers and libraries that it may use.
 function(warpstep_layer name)
@@ -21,5 +27,5 @@ function(warpstep_layer name)
     set(scope INTERFACE)
   endif()
   warpstep_export_headers(${name} ${scope})
-  target_link_libraries(${name} ${scope} ${ARGN})
+  warpstep_link(${name} ${scope} ${ARGN})
 endfunction()

@@ -15,7 +15,7 @@ function(warpstep_tests)
   list(FILTER sources EXCLUDE REGEX "(^|/)programs/")
   add_executable(${folder}_tests ${sources})
   target_include_directories(${folder}_tests PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
-  target_link_libraries(${folder}_tests PRIVATE support GTest::gtest_main ${ARGN})
+  warpstep_link(${folder}_tests PRIVATE support GTest::gtest_main ${ARGN})
   gtest_discover_tests(${folder}_tests DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES
                        TEST_PREFIX ${folder}. PROPERTIES TIMEOUT 600)
 endfunction()

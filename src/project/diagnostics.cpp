@@ -4,6 +4,7 @@
 
 #include <cctype>
 #include <set>
+#include <utility>
 
 #include "base/lists.h"
 #include "base/text.h"

@@ -1,6 +1,7 @@
 #include "project/loose_build.h"
 
 #include <set>
+#include <utility>
 
 #include "base/lists.h"
 #include "base/text.h"
