@@ -1,0 +1,25 @@
+#pragma once
+
+#include "debug/expression/node.h"
+#include "debug/expression/object.h"
+
+namespace warpstep::debug::expression {
+
+/// Walks a tree in one thread. It allocates nothing, as conditions run it for every thread.
+class Evaluator {
+ public:
+  explicit Evaluator(const Machine& machine) : machine_(machine) {}
+
+  Object locate(const Node& node);
+  /// For a node of scalar type.
+  Scalar compute(const Node& node);
+
+ private:
+  Object assign(const Node& node);
+  Scalar call(const Node& node);
+
+  const Machine& machine_;
+  const Object* assignedTo_ = nullptr;
+};
+
+}  // namespace warpstep::debug::expression
