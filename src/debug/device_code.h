@@ -47,6 +47,14 @@ class DeviceCode {
   bool isKernel(std::string_view functionName) const;
   std::vector<Kernel> kernels() const;
 
+  /// The user's `__device__`, `__constant__` and `__managed__` variables outside functions, by
+  /// their qualified names.
+  std::vector<std::string> variableNames() const;
+
+  /// Whether a thread that has arrived at this resolved line surely never arrives again: the line
+  /// is in kernels' own bodies only, and in no loop.
+  bool runsOncePerThread(const SourceLine& line) const;
+
   /// The sources of the device code, as `userPath` gives them; the toolkit's too.
   std::vector<fs::path> files() const;
   /// Whether any module was compiled with -G.
@@ -64,6 +72,8 @@ class DeviceCode {
  private:
   std::unique_ptr<SourceFiles> sources_;
   std::vector<std::unique_ptr<ModuleMap>> modules_;
+  /// Modules with the text of one of those. A launch knows its functions by their addresses.
+  std::vector<std::unique_ptr<ModuleMap>> copies_;
 };
 
 }  // namespace warpstep::debug

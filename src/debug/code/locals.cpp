@@ -1,0 +1,238 @@
+#include "debug/code/locals.h"
+
+#include <algorithm>
+#include <set>
+
+#include "debug/code/function_map.h"
+#include "debug/code/module_map.h"
+#include "debug/code/truth_values.h"
+
+namespace warpstep::debug {
+namespace {
+
+using ptx::dwarf::AddressClass;
+using ptx::dwarf::Location;
+using OperandKind = ptx::Operand::Kind;
+
+constexpr size_t kMaxCopiesFollowed = 4;
+
+bool namesRegister(const Location& location) {
+  return location.kind == Location::Kind::Register || location.kind == Location::Kind::AtRegister;
+}
+
+std::vector<uint32_t> writtenRegisters(const ptx::Instruction& instruction) {
+  const bool onlyReads = isOpcode(instruction, "brx") || isOpcode(instruction, "call") ||
+                         isOpcode(instruction, "nanosleep") ||
+                         (instruction.opcode.starts_with("bar") &&
+                          instruction.opcode.find(".red") == std::string_view::npos);
+  if (onlyReads || instruction.operands.empty()) return {};
+  const ptx::Operand& target = instruction.operands.front();
+  if (target.kind == OperandKind::Register) return {target.index};
+  std::vector<uint32_t> registers;
+  if (target.kind == OperandKind::Address) return registers;
+  for (const ptx::Operand& part : target.parts) {
+    if (part.kind == OperandKind::Register) registers.push_back(part.index);
+  }
+  return registers;
+}
+
+/// Such as the iterators of a range-based `for`.
+bool isMadeUp(const ptx::dwarf::Variable& variable) {
+  return variable.name.empty() || (variable.line == 0 && variable.name != "this");
+}
+
+}  // namespace
+
+bool Local::isStatic() const {
+  return variable.location.kind == Location::Kind::AtSymbol &&
+         (variable.addressClass == AddressClass::Shared ||
+          variable.addressClass == AddressClass::Global ||
+          variable.addressClass == AddressClass::Constant);
+}
+
+Locals::Locals(const FunctionMap& function)
+    : function_(function), body_(function.function().body()) {
+  for (uint32_t at = 0; at < body_.instructions.size(); ++at) {
+    for (const uint32_t index : writtenRegisters(body_.instructions[at]))
+      writers_[index].push_back(at);
+  }
+  const std::vector<Routine>& routines = function.lines().routines();
+  for (RoutineId id = 0; id < routines.size(); ++id) {
+    const Routine& routine = routines[id];
+    if (routine.scope == nullptr) continue;
+    addScope(*routine.scope, {.routine = id, .begin = routine.begin, .end = routine.end});
+  }
+  addTruthValues();
+  std::ranges::stable_sort(locals_, {}, [](const Local& local) {
+    return std::pair(local.routine, local.variable.isParameter ? 0 : local.variable.line);
+  });
+}
+
+void Locals::addScope(const ptx::dwarf::Scope& scope, const Local& context) {
+  for (const ptx::dwarf::Variable& variable : scope.variables) {
+    if (isMadeUp(variable)) continue;
+    Local& local = locals_.emplace_back(context);
+    local.variable = variable;
+    addMoves(local);
+  }
+  for (const ptx::dwarf::Scope& child : scope.children) {
+    if (!child.symbol.empty()) continue;
+    const auto [begin, end] = instructionsOf(child, body_, {context.begin, context.end});
+    addScope(child,
+             {.routine = context.routine, .begin = begin, .end = end, .depth = context.depth + 1});
+  }
+}
+
+void Locals::addMoves(Local& local) const {
+  for (const ptx::dwarf::LocationRange& range : local.variable.ranges) {
+    const auto [begin, end] =
+        instructionsOf({.begin = range.begin, .end = range.end}, body_, {1, 0});
+    if (begin > end) continue;
+    local.moves[begin] = range.location;
+    if (range.location.kind != Location::Kind::Register) continue;
+    // Neighbouring ranges with one register are merged, which hides the later assignments.
+    for (const uint32_t writer : writersOf(homeAt(range.location).registerIndex)) {
+      if (begin <= writer && writer < end) local.moves[writer + 1] = range.location;
+    }
+  }
+}
+
+void Locals::addTruthValues() {
+  const LineTable& lines = function_.lines();
+  for (const TruthValue& truth : findTruthValues(function_)) {
+    const Spot& spot = lines.spot(lines.spotAt(truth.instruction));
+    const Location location{Location::Kind::Register, body_.registerName(truth.registerIndex)};
+    const Local* known = nullptr;
+    int depth = 0;
+    for (const Local* local : inScope(truth.instruction, lines.spotAt(truth.instruction))) {
+      depth = std::max(depth, local->depth);
+      const bool isMeant = truth.declaredType != nullptr ? local->variable.line == spot.line
+                                                         : local->variable.line <= spot.line;
+      if (local->variable.name == truth.name && isMeant) known = local;
+    }
+    if (known == nullptr && truth.declaredType == nullptr) continue;
+    if (known == nullptr) {
+      known = &locals_.emplace_back(Local{
+          .variable = {.name = truth.name,
+                       .type = truth.declaredType,
+                       .file =
+                           static_cast<int>(body_.instructions[truth.instruction].location.file),
+                       .line = spot.line},
+          .routine = spot.routine,
+          .begin = spot.firstInstruction,
+          .end = lines.routines()[spot.routine].end,
+          .lastLine = truth.lastLine,
+          .depth = depth + 1});
+    }
+    Local& local = locals_[known - locals_.data()];
+    if (local.variable.location.kind == Location::Kind::AtSymbol) continue;
+    if (local.moves.empty() && local.variable.location.kind != Location::Kind::Nowhere) {
+      // It was taken to have one value throughout.
+      const std::vector<uint32_t>& writers =
+          writersOf(homeAt(local.variable.location).registerIndex);
+      const bool isRegister = namesRegister(local.variable.location) && !writers.empty();
+      local.moves[isRegister ? writers.front() + 1 : local.begin] = local.variable.location;
+    }
+    local.moves[truth.instruction + 1] = location;
+  }
+}
+
+const std::vector<uint32_t>& Locals::writersOf(uint32_t registerIndex) const {
+  static const std::vector<uint32_t> kNone;
+  const auto found = writers_.find(registerIndex);
+  return found == writers_.end() ? kNone : found->second;
+}
+
+std::vector<const Local*> Locals::inScope(uint32_t instruction, SpotId spot) const {
+  const Spot& at = function_.lines().spot(spot);
+  const Routine& routine = function_.lines().routineOf(spot);
+  // The jump into inlined code counts as part of it.
+  instruction = std::max(instruction, routine.begin);
+  std::vector<const Local*> found;
+  for (const Local& local : locals_) {
+    const bool holdsIt =
+        local.depth == 0 || (local.begin <= instruction && instruction < local.end);
+    const bool holdsLine =
+        local.lastLine == 0 || (local.variable.line <= at.line && at.line <= local.lastLine);
+    if (local.routine == at.routine && holdsIt && holdsLine) found.push_back(&local);
+  }
+  return found;
+}
+
+bool Locals::isDeclared(const Local& local, uint32_t instruction, SpotId spot) const {
+  const Spot& at = function_.lines().spot(spot);
+  const ptx::dwarf::Variable& variable = local.variable;
+  if (variable.isParameter) {
+    return !at.isPrologue || variable.addressClass != AddressClass::Local;
+  }
+  if (local.isStatic() || at.file != function_.module().file(variable.file)) return true;
+  return at.line > variable.line || (at.line == variable.line && instruction > at.firstInstruction);
+}
+
+Home Locals::homeAt(const Location& location) const {
+  Home home{.location = location, .registerIndex = UINT32_MAX};
+  if (!namesRegister(location)) return home;
+  const std::optional<uint32_t> index = body_.findRegister(location.name);
+  if (!index) return {.registerIndex = UINT32_MAX};
+  home.registerIndex = *index;
+  for (uint32_t copy = *index; home.sources.size() < kMaxCopiesFollowed;) {
+    if (writersOf(copy).size() != 1) break;
+    const ptx::Instruction& writer = body_.instructions[writersOf(copy).front()];
+    if (!isOpcode(writer, "mov") || writer.operands.back().kind != OperandKind::Register) break;
+    copy = home.sources.emplace_back(writer.operands.back().index);
+  }
+  return home;
+}
+
+std::vector<Home> Locals::fixedHomes(const Local& local) const {
+  const Location& location = local.variable.location;
+  std::vector<Home> homes = {homeAt(location)};
+  if (local.variable.addressClass != AddressClass::Parameter) return homes;
+  // The code uses its copy of a kernel's argument, so that is what an assignment must change.
+  for (const ptx::Instruction& load : body_.instructions) {
+    if (!load.opcode.starts_with("ld.param") || load.operands.size() != 2) continue;
+    const ptx::Operand& from = load.operands[1];
+    const bool loadsIt =
+        !from.parts.empty() && from.parts[0].name == location.name && from.value == 0;
+    const bool isScalar = local.variable.type->plain().kind != ptx::dwarf::Type::Kind::Struct;
+    if (loadsIt && isScalar && load.operands[0].kind == OperandKind::Register) {
+      return {homeAt({Location::Kind::Register, std::string(load.operands[0].name)}), homes[0]};
+    }
+  }
+  return homes;
+}
+
+std::vector<Home> Locals::homesOf(const Local& local, uint32_t instruction) const {
+  if (local.moves.empty()) return fixedHomes(local);
+
+  // Walks back along every path to the nearest assignment.
+  std::set<uint32_t, std::greater<>> assignments;
+  std::vector<bool> passed(body_.instructions.size());
+  std::vector<uint32_t> open = {instruction};
+  while (!open.empty()) {
+    const uint32_t at = open.back();
+    open.pop_back();
+    if (local.moves.contains(at)) {
+      assignments.insert(at);
+      continue;
+    }
+    if (at == local.begin && local.depth > 1 && at < local.moves.begin()->first) continue;
+    for (const uint32_t from : function_.flow().predecessors(at)) {
+      if (!passed[from]) open.push_back(from);
+      passed[from] = true;
+    }
+  }
+
+  std::vector<Home> homes;
+  for (const uint32_t at : assignments) {
+    Home home = homeAt(local.moves.at(at));
+    const bool isOverwritten = std::ranges::any_of(writersOf(home.registerIndex),
+                                                   [&](uint32_t writer) { return passed[writer]; });
+    if (isOverwritten) home = {};
+    home.isSetInLoop = function_.flow().isInLoop(at);
+    homes.push_back(std::move(home));
+  }
+  return homes;
+}
+
+}  // namespace warpstep::debug

@@ -1,0 +1,247 @@
+#include "debug/virtual/frame_names.h"
+
+#include <algorithm>
+#include <cstring>
+#include <set>
+
+#include "ptx/dwarf/names.h"
+#include "vgpu/program/program.h"
+
+namespace warpstep::debug {
+namespace {
+
+using expression::Symbol;
+using expression::Type;
+using ptx::dwarf::AddressClass;
+using Kind = Binding::Kind;
+
+Type tripleType(const std::string& name) {
+  const Type* part = expression::findBuiltinType("unsigned int");
+  return {.kind = Type::Kind::Struct,
+          .name = name,
+          .size = sizeof(Dim3),
+          .members = {{"x", part, 0}, {"y", part, 4}, {"z", part, 8}}};
+}
+
+Binding fixedValue(const std::string& name, Dim3 value) {
+  Binding binding{.kind = Kind::Fixed, .name = name};
+  std::memcpy(binding.storage.bytes.data(), &value, sizeof value);
+  return binding;
+}
+
+bool isShared(const ptx::dwarf::Variable& variable) {
+  return variable.addressClass == AddressClass::Shared;
+}
+
+bool mentions(const FunctionMap& function, std::string_view symbol) {
+  return std::ranges::any_of(function.function().body().instructions, [&](const auto& instruction) {
+    return std::ranges::find(instruction.operands, symbol, &ptx::Operand::name) !=
+           instruction.operands.end();
+  });
+}
+
+bool isUsers(const GlobalVariable& global) {
+  const SourceFile* file = global.module->file(global.variable->file);
+  return file != nullptr && file->isUsers();
+}
+
+std::optional<Symbol> findIn(const std::vector<NamedSymbol>& symbols, std::string_view name) {
+  const auto found = std::ranges::find(symbols, name, &NamedSymbol::name);
+  return found == symbols.end() ? std::nullopt : std::optional(found->symbol);
+}
+
+}  // namespace
+
+FrameNames::FrameNames(LaunchContext& context, const ThreadFrame& frame)
+    : context_(context),
+      frame_(frame),
+      locals_(frame.function->locals().inScope(frame.instruction, frame.spot)) {}
+
+Symbol FrameNames::add(const Type& type, Binding binding) {
+  bindings_.push_back(std::move(binding));
+  return {.type = &type, .handle = bindings_.size() - 1};
+}
+
+bool FrameNames::isDeclared(const Local& local) const {
+  return frame_.function->locals().isDeclared(local, frame_.instruction, frame_.spot);
+}
+
+Symbol FrameNames::bind(const Local& local, Kind kind) {
+  if (local.isStatic()) {
+    const FunctionMap& owner = kind == Kind::InKernel ? context_.kernel() : *frame_.function;
+    return bind(local.variable, owner.module(), kind);
+  }
+  Binding binding{.name = local.variable.name, .line = local.variable.line};
+  if (isDeclared(local))
+    binding.homes = frame_.function->locals().homesOf(local, frame_.instruction);
+  return add(*local.variable.type, std::move(binding));
+}
+
+Symbol FrameNames::bind(const ptx::dwarf::Variable& variable, const ModuleMap& module, Kind kind) {
+  Binding binding{.kind = kind, .name = variable.name, .homes = {{.location = variable.location}}};
+  if (!isShared(variable)) {
+    const vgpu::Program& program = context_.request().kernel->program();
+    const std::string& symbol =
+        variable.location.name.empty() ? variable.name : variable.location.name;
+    if (const auto range = program.findVariable(symbol, &module.module())) {
+      binding.kind = Kind::AtAddress;
+      binding.storage.address = range->begin + variable.location.value;
+    }
+  }
+  return add(context_.typeOf(variable), std::move(binding));
+}
+
+std::vector<NamedSymbol> FrameNames::list(Scope scope) {
+  switch (scope) {
+    case Scope::Arguments:
+      return listLocals(true);
+    case Scope::Locals:
+      return listLocals(false);
+    case Scope::Shared:
+      return listShared();
+    case Scope::Globals:
+      return listGlobals();
+    case Scope::Builtins:
+      break;
+  }
+  return listBuiltins();
+}
+
+std::vector<NamedSymbol> FrameNames::listLocals(bool parameters) {
+  std::vector<NamedSymbol> symbols;
+  for (const Local* local : locals_) {
+    const std::string& name = local->variable.name;
+    if (local->variable.isParameter != parameters || isShared(local->variable)) continue;
+    // Of two with one name, only the one that the name means is shown.
+    if (!findIn(symbols, name))
+      symbols.push_back({name, parameters ? bind(*local) : *findLocal(name)});
+  }
+  return symbols;
+}
+
+std::vector<NamedSymbol> FrameNames::listShared() {
+  std::vector<NamedSymbol> symbols;
+  const auto addLocal = [&](const Local& local, Kind kind) {
+    if (!isShared(local.variable) || findIn(symbols, local.variable.name)) return;
+    symbols.push_back({local.variable.name, bind(local, kind)});
+  };
+  for (const Local* local : locals_) addLocal(*local, Kind::InFrame);
+  for (const Local& local : context_.kernel().locals().all()) {
+    if (local.routine == 0) addLocal(local, Kind::InKernel);
+  }
+  for (const GlobalVariable& global : context_.globals(frame_.function->module())) {
+    const ptx::dwarf::Variable& variable = *global.variable;
+    if (!isShared(variable) || !isUsers(global) || findIn(symbols, variable.name)) continue;
+    if (mentions(*frame_.function, variable.location.name)) {
+      symbols.push_back({variable.name, bind(variable, *global.module, Kind::InFrame)});
+    } else if (mentions(context_.kernel(), variable.location.name)) {
+      symbols.push_back({variable.name, bind(variable, *global.module, Kind::InKernel)});
+    }
+  }
+  return symbols;
+}
+
+std::vector<NamedSymbol> FrameNames::listGlobals() {
+  std::vector<NamedSymbol> symbols;
+  std::set<std::string> seen;
+  for (const GlobalVariable& global : context_.globals(frame_.function->module())) {
+    const ptx::dwarf::Variable& variable = *global.variable;
+    if (isShared(variable) || !isUsers(global) || !seen.insert(variable.name).second) continue;
+    symbols.push_back({variable.name, bind(variable, *global.module, Kind::InFrame)});
+  }
+  return symbols;
+}
+
+std::vector<NamedSymbol> FrameNames::listBuiltins() {
+  static const Type kIndex = tripleType("uint3");
+  static const Type kSize = tripleType("dim3");
+  std::vector<NamedSymbol> symbols;
+  const auto define = [&](const Type& type, const Binding& binding) {
+    symbols.push_back({binding.name, add(type, binding)});
+  };
+  define(kIndex, {.kind = Kind::ThreadIndex, .name = "threadIdx"});
+  define(kIndex, {.kind = Kind::BlockIndex, .name = "blockIdx"});
+  define(kSize, fixedValue("blockDim", context_.request().block));
+  define(kSize, fixedValue("gridDim", context_.request().grid));
+  define(expression::intType(), fixedValue("warpSize", {kWarpSize}));
+  return symbols;
+}
+
+std::optional<Symbol> FrameNames::findLocal(std::string_view name) {
+  const Local* best = nullptr;
+  const auto rank = [&](const Local& local) { return std::pair(isDeclared(local), local.depth); };
+  for (const Local* local : locals_) {
+    if (local->variable.name == name && (best == nullptr || rank(*local) > rank(*best)))
+      best = local;
+  }
+  return best == nullptr ? std::nullopt : std::optional(bind(*best));
+}
+
+/// 0 if `name` cannot mean `qualified`. As in C++, the innermost namespace round the function
+/// wins; beyond C++, a name in any other namespace will do.
+int FrameNames::rankOf(std::string_view name, std::string_view qualified) const {
+  if (name.starts_with("::")) return name.substr(2) == qualified ? 1 : 0;
+  if (!ptx::dwarf::isTailOf(name, qualified)) return 0;
+  qualified.remove_suffix(name.size());
+  return frame_.routine().name.starts_with(qualified) ? 2 + static_cast<int>(qualified.size()) : 1;
+}
+
+std::optional<Symbol> FrameNames::findGlobal(std::string_view name) {
+  if (std::optional<Symbol> builtin = findIn(listBuiltins(), name)) return builtin;
+  GlobalVariable best;
+  int bestRank = 0;
+  for (const GlobalVariable& global : context_.globals(frame_.function->module())) {
+    if (const int rank = rankOf(name, global.variable->name); rank > bestRank) {
+      best = global;
+      bestRank = rank;
+    }
+  }
+  if (bestRank > 0) return bind(*best.variable, *best.module, Kind::InFrame);
+  if (std::optional<Symbol> enumerator = findEnumerator(name)) return enumerator;
+  return findIn(listShared(), name);
+}
+
+std::optional<Symbol> FrameNames::findEnumerator(std::string_view name) {
+  std::optional<Symbol> best;
+  int bestRank = 0;
+  for (const Type* type : frame_.function->module().debugInfo().enums()) {
+    for (const ptx::dwarf::Enumerator& enumerator : type->enumerators) {
+      // A plain enum's constant may be named through its enum too.
+      const std::string throughEnum =
+          type->name + "::" + std::string(ptx::dwarf::unqualified(enumerator.name));
+      const int rank = std::max(rankOf(name, enumerator.name), rankOf(name, throughEnum));
+      if (rank <= bestRank) continue;
+      best = Symbol{.type = type, .enumerator = enumerator.value};
+      bestRank = rank;
+    }
+  }
+  return best;
+}
+
+const Type* FrameNames::findType(std::string_view name) {
+  if (const Type* type = frame_.function->module().debugInfo().findType(name)) return type;
+  for (const ModuleMap* module : context_.modules()) {
+    if (const Type* type = module->debugInfo().findType(name)) return type;
+  }
+  return nullptr;
+}
+
+std::vector<std::string> FrameNames::all() {
+  std::vector<std::string> names;
+  for (const Scope scope :
+       {Scope::Locals, Scope::Arguments, Scope::Shared, Scope::Builtins, Scope::Globals}) {
+    for (NamedSymbol& symbol : list(scope)) names.push_back(std::move(symbol.name));
+  }
+  return names;
+}
+
+std::string FrameNames::whyMissing() {
+  if (!hasDebugInfo()) {
+    return "This code was compiled without -G, so its variables are not described. "
+           "Let warpstep build the program, or add -G to nvcc's flags.";
+  }
+  return "It may be out of scope. Macros, template parameters, constexpr values outside functions "
+         "and some unused variables are not in the debug information: write their values.";
+}
+
+}  // namespace warpstep::debug
