@@ -31,6 +31,13 @@ bool appendIfNew(std::vector<Item>& list, const Item& item) {
   return true;
 }
 
+/// Drops the items that fail `test`, unless all do.
+template <typename Item, typename Test>
+void preferThose(std::vector<Item>& list, const Test& test) {
+  if (std::ranges::none_of(list, test)) return;
+  std::erase_if(list, [&](const Item& item) { return !test(item); });
+}
+
 inline bool isOneOf(std::string_view word, std::initializer_list<std::string_view> words) {
   return holds(words, word);
 }

@@ -54,6 +54,7 @@ project::BuildResult buildUntilSignal(const TerminalBuild& options) {
   project::BuildResult result =
       project::build({.target = options.target,
                       .release = options.release,
+                      .architecture = options.architecture,
                       .onProgress = [&](std::string_view line) { progress.show(line); },
                       .cancel = stop.get_token()});
   if (stop.stop_requested()) throw interruptedError();

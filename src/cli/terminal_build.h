@@ -9,6 +9,7 @@ namespace warpstep::cli {
 struct TerminalBuild {
   fs::path target;  ///< Empty for the current folder.
   bool release = false;
+  int architecture = 0;  ///< As in BuildRequest.
   bool verbose = false;  ///< Every step gets a line of its own.
   std::FILE* stream = stderr;
 };

@@ -1,1 +1,2 @@
-warpstep_layer(project toolchain ptx nlohmann_json::nlohmann_json tomlplusplus::tomlplusplus)
+warpstep_layer(project wrapper toolchain ptx tomlplusplus::tomlplusplus)
+add_dependencies(project warpstep-wrapper warpstep-hook)

@@ -10,6 +10,7 @@
 #include "base/text.h"
 #include "project/job.h"
 #include "project/target.h"
+#include "project/verification.h"
 #include "toolchain/gpus.h"
 #include "toolchain/probing.h"
 
@@ -21,7 +22,8 @@ constexpr const char* kBuildGeneration = "1";
 
 /// What a build depends on besides files.
 Record circumstances(const BuildRequest& request, const fs::path& target) {
-  Record record = {kBuildGeneration, target, request.release ? "release" : "debug"};
+  Record record = {kBuildGeneration, target, request.release ? "release" : "debug",
+                   std::to_string(request.architecture)};
   for (const char* variable : {"PATH", "CUDA_HOME", "CUDA_PATH", "CUDA_ROOT", "CONDA_PREFIX"}) {
     record.push_back(toolchain::environmentValue(variable));
   }
@@ -112,6 +114,7 @@ BuildResult build(const BuildRequest& request) {
   try {
     Job job(request, target);
     job.result.executable = buildTarget(job, target);
+    verifyExecutable(job, job.result.executable);
     manifest.keep(job.result, job.inputs);
     return job.result;
   } catch (const fs::filesystem_error& error) {

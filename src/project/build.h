@@ -14,6 +14,7 @@ namespace warpstep::project {
 struct BuildRequest {
   fs::path target = ".";  ///< A source file, a project's folder or an executable.
   bool release = false;
+  int architecture = 0;  ///< 90 builds for sm_90 whatever the project or the card; 0 for neither.
   std::function<void(std::string_view)> onProgress;  ///< One line at a time, without newline.
   std::stop_token cancel;
 };

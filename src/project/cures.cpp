@@ -33,6 +33,10 @@ constexpr KnownFailure kKnownFailures[] = {
     {"ndefined reference to", "",
      "If a file elsewhere defines it, list the program's files under `sources` in warpstep.toml; "
      "if a library does, name that under `libraries`."},
+    {"Permission denied", "",
+     "warpstep builds in a copy of the project, and lets no step write to the original or beside "
+     "it. "
+     "Make the path that was refused relative to the project."},
     {"missing separator", "", "A Makefile's commands must start with a tab, not with spaces."},
     {"requires .target sm_", "",
      "The code needs a newer architecture. Name one in the project, or in warpstep.toml: "

@@ -9,6 +9,7 @@
 #include "base/lists.h"
 #include "base/text.h"
 #include "project/cures.h"
+#include "project/workspace.h"
 
 namespace warpstep::project {
 namespace {
@@ -46,7 +47,8 @@ int columnInSource(std::string_view shown, size_t caret, std::string_view writte
   for (size_t index = 0; index <= caret; ++index) {
     if (isBlank(shown[index])) continue;
     while (at < written.size() && isBlank(written[at])) ++at;
-    if (at == written.size() || written[at++] != shown[index]) break;
+    if (at == written.size() || written[at] != shown[index]) break;
+    ++at;
     if (index == caret) return static_cast<int>(at);
   }
   size_t end = caret + 1;
@@ -295,6 +297,12 @@ std::string formatDiagnostic(const Diagnostic& diagnostic, bool withSource) {
 std::string formatWarnings(std::string_view output, const fs::path& folder) {
   const std::string text = formatList(parseDiagnostics(output, folder), Severity::Warning, false);
   return text.empty() ? text : text + "\n";
+}
+
+bool blamesSource(const std::vector<Diagnostic>& diagnostics) {
+  return std::ranges::any_of(diagnostics, [](const Diagnostic& each) {
+    return each.severity == Severity::Error && (isSource(each.file) || isHeader(each.file));
+  });
 }
 
 BuildError buildFailure(std::string_view output, const fs::path& folder, const fs::path& log) {

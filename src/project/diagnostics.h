@@ -18,6 +18,9 @@ std::string formatDiagnostic(const Diagnostic& diagnostic, bool withSource);
 /// The warnings in a successful build's output, one a line.
 std::string formatWarnings(std::string_view output, const fs::path& folder);
 
+/// Whether an error lies in a source or header, rather than in the way that they are built.
+bool blamesSource(const std::vector<Diagnostic>& diagnostics);
+
 /// Explains a failed step, and keeps all of `output` in the file `log`.
 BuildError buildFailure(std::string_view output, const fs::path& folder, const fs::path& log);
 

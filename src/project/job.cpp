@@ -39,7 +39,8 @@ fs::path plainCacheFolder() {
 
 fs::path placeInCache(Job& job, const fs::path& origin, Record identity) {
   constexpr size_t kLongestName = 40;
-  append(identity, {origin.string(), std::string(job.request.release ? "release" : "debug")});
+  append(identity, {origin.string(), std::string(job.request.release ? "release" : "debug"),
+                    std::to_string(job.request.architecture)});
   return plainCacheFolder() / "builds" /
          (plainName(origin.stem().native()).substr(0, kLongestName) + "-" +
           hashText(encodeRecords({identity})));
@@ -56,11 +57,21 @@ Job::Job(const BuildRequest& request, const fs::path& target)
 const toolchain::FlagPolicy& Job::policy() {
   if (policy_) return *policy_;
   toolchain::FlagPolicy policy{.release = request.release,
+                               .architecture = request.architecture,
                                .toolkit = toolchain::findToolkit(settings.toolkit),
                                .includeFolders = settings.include,
                                .defines = settings.defines,
                                .libraries = settings.libraries,
                                .nvccFlags = settings.nvccFlags};
+  if (request.architecture != 0 && !holds(policy.toolkit.architectures, request.architecture)) {
+    std::vector<std::string> names;
+    names.reserve(policy.toolkit.architectures.size());
+    for (const int number : policy.toolkit.architectures)
+      names.push_back("sm_" + std::to_string(number));
+    throw usageError("nvcc " + toolchain::versionText(policy.toolkit.version) +
+                         " cannot compile for sm_" + std::to_string(request.architecture),
+                     "It knows " + join(names, ", ") + ".");
+  }
   policy.hostCompiler = toolchain::findHostCompiler(policy.toolkit);
   for (const toolchain::Gpu& gpu : toolchain::surveyGpus().gpus) {
     appendIfNew(policy.cards, gpu.architecture);
@@ -93,6 +104,13 @@ WorkFolder::WorkFolder(Job& job, const fs::path& origin, const Record& identity)
   std::error_code ignored;
   fs::remove_all(scratch(), ignored);
   fs::create_directories(scratch());
+}
+
+void requireProgram(const std::string& name, const fs::path& file) {
+  if (findProgram(name)) return;
+  throw Error(displayPath(file) + " needs " + name + ", which is not installed",
+              "Install it with `sudo apt install " + name + "` or `conda install -c conda-forge " +
+                  name + "`.");
 }
 
 unsigned buildParallelism() {

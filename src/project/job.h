@@ -56,6 +56,9 @@ class WorkFolder {
   FileLock lock_;
 };
 
+/// Throws Error unless the program `name`, which `file` is written for, is installed.
+void requireProgram(const std::string& name, const fs::path& file);
+
 /// How many compilers to run at once.
 unsigned buildParallelism();
 

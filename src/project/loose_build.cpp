@@ -41,10 +41,6 @@ bool asksForSeparableCode(const Step& step) {
          contains(step.output, "requires separate compilation mode");
 }
 
-bool standsAlone(const SourceOutline& outline) {
-  return outline.hasMain && !outline.mainIsConditional;
-}
-
 class LooseBuild {
  public:
   LooseBuild(Job& job, const std::vector<fs::path>& given)
@@ -130,7 +126,7 @@ class LooseBuild {
     });
     std::erase_if(files, [&](const fs::path& file) {
       return !isSource(file) || holds(included, resolvePath(file)) ||
-             standsAlone(job_.workspace.outline(file));
+             job_.workspace.outline(file).standsAlone();
     });
     return files;
   }
@@ -206,10 +202,8 @@ std::vector<fs::path> mainsAmong(Job& job, std::vector<fs::path> files) {
   std::erase_if(files, [&](const fs::path& file) {
     return !isSource(file) || !job.workspace.outline(file).hasMain;
   });
-  const auto keepOnly = [&](const auto& preferred) {
-    if (std::ranges::any_of(files, preferred)) std::erase_if(files, std::not_fn(preferred));
-  };
-  keepOnly([&](const fs::path& file) { return standsAlone(job.workspace.outline(file)); });
+  preferThose(files,
+              [&](const fs::path& file) { return job.workspace.outline(file).standsAlone(); });
   return files;
 }
 
@@ -243,11 +237,8 @@ fs::path buildLoose(Job& job, const std::vector<fs::path>& sources) {
 
 std::vector<fs::path> mainsIn(Job& job, const fs::path& folder) {
   std::vector<fs::path> mains = mainsAmong(job, job.workspace.filesBelow(folder));
-  const auto keepOnly = [&](const auto& preferred) {
-    if (std::ranges::any_of(mains, preferred)) std::erase_if(mains, std::not_fn(preferred));
-  };
-  keepOnly([&](const fs::path& file) { return file.parent_path() == folder; });
-  keepOnly([](const fs::path& file) { return file.extension() == ".cu"; });
+  preferThose(mains, [&](const fs::path& file) { return file.parent_path() == folder; });
+  preferThose(mains, [](const fs::path& file) { return file.extension() == ".cu"; });
   return mains;
 }
 
@@ -257,7 +248,7 @@ std::vector<fs::path> mainsUsing(Job& job, const fs::path& file) {
        {job.workspace.filesBelow(folder), job.workspace.filesAround(folder)}) {
     std::vector<fs::path> siblings = files;
     std::erase_if(siblings, [&](const fs::path& each) {
-      return !isSource(each) || standsAlone(job.workspace.outline(each));
+      return !isSource(each) || job.workspace.outline(each).standsAlone();
     });
     std::vector<fs::path> mains = mainsAmong(job, files);
     std::erase_if(mains, [&](const fs::path& main) { return !uses(job, main, file, siblings); });

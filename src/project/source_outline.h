@@ -24,6 +24,9 @@ struct SourceOutline {
   bool usesOpenMp = false;
   std::set<std::string> defined;    ///< Functions and variables at file or namespace level.
   std::set<std::string> mentioned;  ///< Every identifier outside comments and strings.
+
+  /// Whether it cannot be a part of another program.
+  bool standsAlone() const { return hasMain && !mainIsConditional; }
 };
 
 /// Accepts any bytes, in one pass and without recursion.

@@ -4,38 +4,112 @@
 
 #include "base/lists.h"
 #include "base/text.h"
+#include "project/cmake_build.h"
+#include "project/cmake_cache.h"
+#include "project/diagnostics.h"
+#include "project/discovery.h"
 #include "project/loose_build.h"
+#include "project/make_build.h"
 
 namespace warpstep::project {
 namespace {
 
+bool hasMain(Job& job, const fs::path& file) {
+  return isSource(file) && job.workspace.outline(file).hasMain;
+}
+
 fs::path chooseMain(const Job& job, const fs::path& target, const std::vector<fs::path>& mains) {
+  const std::string& named = job.settings.target;
   std::vector<std::string> choices;
   for (const fs::path& main : mains) {
-    const std::string& wanted = job.settings.target;
-    const bool isWanted = !wanted.empty() && (main.stem() == wanted ||
-                                              main == resolvePath(job.settings.folder() / wanted));
-    if (mains.size() == 1 || isWanted) return main;
+    const bool isNamed = !named.empty() && (main.stem() == named ||
+                                            main == resolvePath(job.settings.folder() / named));
+    if (mains.size() == 1 || isNamed) return main;
     choices.push_back(displayPath(main));
   }
   throw ambiguityError(target, choices);
 }
 
-fs::path buildMain(Job& job, const fs::path& main) {
-  return buildLoose(job, {main});
+/// A folder's Makefile may only work as a part of the one above it, so a failure that is not the
+/// sources' fault counts only if no other project can do the job.
+std::optional<fs::path> buildWithProject(Job& job, const fs::path& wanted) {
+  if (!job.settings.buildCommand.empty()) return buildWithCommand(job, wanted);
+  std::exception_ptr firstFailure;
+  for (const ProjectFolder& project : projectsAround(wanted, job.inputs)) {
+    try {
+      const auto build =
+          project.kind == ProjectFolder::Kind::Cmake ? buildWithCmake : buildWithMake;
+      if (std::optional<fs::path> executable = build(job, project.path, wanted)) return executable;
+    } catch (const BuildError& error) {
+      const bool lacksHeader = contains(error.what(), "No such file");
+      if (blamesSource(error.diagnostics()) && !lacksHeader) throw;
+      if (!firstFailure) firstFailure = std::current_exception();
+    }
+  }
+  if (firstFailure) std::rethrow_exception(firstFailure);
+  return std::nullopt;
+}
+
+/// `sources` of warpstep.toml, less the other programs' mains. Nothing if `target` is a program of
+/// its own that the list leaves out.
+std::optional<fs::path> buildListedSources(Job& job, const fs::path& target) {
+  std::vector<fs::path> sources = listedSources(job.settings, job.inputs);
+  std::vector<fs::path> mains = sources;
+  std::erase_if(mains, [&](const fs::path& file) { return !hasMain(job, file); });
+  if (hasMain(job, target) && !mains.empty() && !holds(mains, target)) return std::nullopt;
+  if (hasMain(job, target)) {
+    mains = {target};
+  } else if (mains.empty()) {
+    mains = mainsIn(job, job.settings.folder());
+  }
+  if (!mains.empty()) {
+    const fs::path main = chooseMain(job, target, mains);
+    std::erase_if(sources, [&](const fs::path& file) {
+      return file == main || job.workspace.outline(file).standsAlone();
+    });
+    sources.insert(sources.begin(), main);
+  }
+  if (sources.empty()) return std::nullopt;
+  return buildLoose(job, sources);
+}
+
+Error noProgramError(const fs::path& target) {
+  if (!isFolder(target)) {
+    return usageError("no program includes " + displayPath(target),
+                      "Name the file that has `main`.");
+  }
+  return usageError("there is no program in " + target.string() +
+                        ": no source with a `main`, and no project that builds an executable",
+                    "Name a .cu file, a project's folder or an executable.");
 }
 
 }  // namespace
 
 fs::path buildTarget(Job& job, const fs::path& target) {
+  const Settings& settings = job.settings;
   if (isFolder(target)) {
-    const std::vector<fs::path> mains = mainsIn(job, target);
-    if (mains.empty()) throw usageError("there is no program in " + target.string());
-    return buildMain(job, chooseMain(job, target, mains));
+    const fs::path project = projectOfBuildFolder(target);
+    if (isFolder(project) && !isFile(project / "CMakeCache.txt") && project != target)
+      return buildTarget(job, project);
+    if (target == settings.folder() && isSource(settings.target)) {
+      const fs::path main = resolvePath(settings.folder() / settings.target);
+      if (isFile(main)) return buildTarget(job, main);
+      throw usageError(fmt::format("{}: `target` names {}, and there is no such file",
+                                   displayPath(settings.file), settings.target));
+    }
   }
-  if (isSource(target) && job.workspace.outline(target).hasMain) return buildMain(job, target);
-  const std::vector<fs::path> mains = mainsUsing(job, target);
-  return buildMain(job, mains.empty() ? target : chooseMain(job, target, mains));
+  if (!settings.sources.empty() && settings.buildCommand.empty()) {
+    if (std::optional<fs::path> executable = buildListedSources(job, target)) return *executable;
+  }
+  if (std::optional<fs::path> executable = buildWithProject(job, target)) return *executable;
+  if (hasMain(job, target)) return buildLoose(job, {target});
+
+  const std::vector<fs::path> mains =
+      isFolder(target) ? mainsIn(job, target) : mainsUsing(job, target);
+  if (!mains.empty()) return buildTarget(job, chooseMain(job, target, mains));
+  // A macro may make its `main`; if not, the linker says so.
+  if (isSource(target) && isFile(target)) return buildLoose(job, {target});
+  throw noProgramError(target);
 }
 
 Error ambiguityError(const fs::path& target, const std::vector<std::string>& choices) {

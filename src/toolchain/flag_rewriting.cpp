@@ -114,8 +114,15 @@ void setNvccDebugFlags(CommandLine& line, bool release) {
 
 void setArchitectures(CommandLine& line, const FlagPolicy& policy,
                       std::vector<std::string>& notes) {
+  std::vector<Architecture> requested = requestedArchitectures(line);
+  if (policy.architecture != 0) {
+    // The command's own sm_90a is a way to meet a wish for sm_90.
+    std::erase_if(requested,
+                  [&](const Architecture& each) { return each.number != policy.architecture; });
+    if (requested.empty()) requested.push_back({policy.architecture});
+  }
   const ArchitectureChoice choice =
-      chooseArchitectures(requestedArchitectures(line), policy.toolkit.architectures, policy.cards);
+      chooseArchitectures(requested, policy.toolkit.architectures, policy.cards);
   if (!choice.note.empty()) notes.push_back(choice.note);
   line.remove({"-arch", "-code", "-gencode"});
   const auto generate = [&](const std::string& code) {
@@ -167,24 +174,28 @@ void addUsersSettings(CommandLine& line, const FlagPolicy& policy) {
 }  // namespace
 
 std::vector<Record> FlagPolicy::toRecords() const {
-  return {
-      {release ? "release" : "debug", toolkit.nvcc, hostCompiler, std::to_string(toolkit.version),
-       std::to_string(toolkit.newestGcc), std::to_string(toolkit.newestClang)},
-      numbersToRecord(toolkit.architectures),
-      numbersToRecord(cards),
-      includeFolders,
-      defines,
-      libraries,
-      nvccFlags};
+  return {{release ? "release" : "debug", toolkit.nvcc, hostCompiler,
+           std::to_string(toolkit.version), std::to_string(toolkit.newestGcc),
+           std::to_string(toolkit.newestClang), toolkit.root, std::to_string(architecture)},
+          numbersToRecord(toolkit.architectures),
+          numbersToRecord(cards),
+          includeFolders,
+          defines,
+          libraries,
+          nvccFlags,
+          Record(toolkit.includeFolders.begin(), toolkit.includeFolders.end())};
 }
 
 FlagPolicy FlagPolicy::fromRecords(const std::vector<Record>& records) {
   const Record& head = records.at(0);
   const std::vector<int> numbers = numbersFrom(head);
   return {.release = head.at(0) == "release",
+          .architecture = numbers.at(7),
           .toolkit = {.nvcc = head.at(1),
+                      .root = head.at(6),
                       .version = numbers.at(3),
                       .architectures = numbersFrom(records.at(1)),
+                      .includeFolders = {records.at(7).begin(), records.at(7).end()},
                       .newestGcc = numbers.at(4),
                       .newestClang = numbers.at(5)},
           .hostCompiler = head.at(2),

@@ -12,6 +12,7 @@ namespace warpstep::toolchain {
 /// What warpstep wants of every compiler command in a build.
 struct FlagPolicy {
   bool release = false;
+  int architecture = 0;  ///< If set, it overrules the command's.
   Toolkit toolkit;
   fs::path hostCompiler;   ///< For nvcc, unless the command names one that it accepts.
   std::vector<int> cards;  ///< The architectures of this machine's GPUs.
@@ -20,7 +21,7 @@ struct FlagPolicy {
   std::vector<std::string> libraries;  ///< Names, files or linker flags.
   std::vector<std::string> nvccFlags;
 
-  static constexpr size_t kRecordCount = 7;
+  static constexpr size_t kRecordCount = 8;
   std::vector<Record> toRecords() const;
   /// Takes the first `kRecordCount` records.
   static FlagPolicy fromRecords(const std::vector<Record>& records);

@@ -98,6 +98,13 @@ std::optional<Toolkit> describeToolkit(const fs::path& found, std::string& failu
 
 }  // namespace
 
+fs::path Toolkit::libraryFolder() const {
+  for (const char* name : {"targets/x86_64-linux/lib", "lib64", "lib"}) {
+    if (root != "/usr" && isFile(root / name / "libcudart_static.a")) return root / name;
+  }
+  return {};
+}
+
 Toolkit findToolkit(const fs::path& chosen) {
   std::string failures;
   if (!chosen.empty()) {

@@ -16,6 +16,9 @@ struct Toolkit {
   std::vector<fs::path> includeFolders;  ///< Those that nvcc adds unasked.
   int newestGcc = 0;                     ///< The highest major version accepted; 0 if unknown.
   int newestClang = 0;
+
+  /// Where its libraries are; empty if they are among the system's.
+  fs::path libraryFolder() const;
 };
 
 /// The toolkit at `chosen` (its folder, or its nvcc), or else the first that works on this

@@ -1,0 +1,364 @@
+#include "project/wrapped_build.h"
+
+#include <fmt/core.h>
+
+#include "base/lists.h"
+#include "base/text.h"
+#include "project/build_files.h"
+#include "project/diagnostics.h"
+#include "project/target.h"
+#include "ptx/elf_file.h"
+#include "toolchain/probing.h"
+#include "wrapper/variables.h"
+
+namespace warpstep::project {
+namespace {
+
+using wrapper::JournalEntry;
+
+std::vector<fs::path> filesIn(const Record& stamps) {
+  std::vector<fs::path> files;
+  for (size_t at = 0; at < stamps.size(); at += 2) files.emplace_back(stamps[at]);
+  return files;
+}
+
+bool isCurrent(const JournalEntry& entry) {
+  return entry.succeeded && !entry.inputStamps.empty() && FileStamps(entry.inputStamps).unchanged();
+}
+
+/// The user's own files that a command read; the system's and the toolkit's are left out.
+std::vector<fs::path> filesReadBy(const JournalEntry& entry, Workspace& workspace,
+                                  const toolchain::Toolkit& toolkit) {
+  const auto ownFolders = [&](std::initializer_list<std::string_view> options) {
+    std::vector<fs::path> folders;
+    for (const toolchain::Option& option : entry.line.options) {
+      if (!holds(options, option.name)) continue;
+      for (const std::string_view name : split(option.value, ',')) {
+        const fs::path folder = resolvePath(entry.folder / name);
+        const bool isSystems = folder == "/usr/include" || holds(toolkit.includeFolders, folder);
+        if (!isSystems) folders.push_back(folder);
+      }
+    }
+    return folders;
+  };
+  const std::vector<fs::path> includeFolders = ownFolders({"-I", "-iquote", "-isystem"});
+  std::vector<fs::path> files;
+  for (const fs::path& input : ownFolders({"", "-include"})) {
+    if (!isSource(input) && !isHeader(input)) {
+      files.push_back(input);
+      continue;
+    }
+    const IncludeClosure closure = workspace.closure(input, includeFolders);
+    append(files, closure.files);
+    if (closure.isComplete) continue;
+    // A macro could name any header within reach.
+    std::vector<fs::path> reach = includeFolders;
+    reach.push_back(input.parent_path());
+    for (const fs::path& folder : reach) {
+      std::ranges::copy_if(workspace.filesBelow(folder), std::back_inserter(files), isHeader);
+    }
+  }
+  for (const fs::path& folder : ownFolders({"-L"})) {
+    for (const std::string& library : entry.line.valuesOf("-l")) {
+      for (const char* ending : {".so", ".a"}) {
+        const fs::path file = folder / ("lib" + library + ending);
+        if (isFile(file)) files.push_back(resolvePath(file));
+      }
+    }
+  }
+  return files;
+}
+
+/// All the commands on the way to `link`. `ar` is not recorded, so an archive is taken to hold the
+/// objects that nothing else uses.
+std::vector<const JournalEntry*> stepsTo(const JournalEntry& link,
+                                         const std::vector<JournalEntry>& journal,
+                                         const fs::path& buildFolder) {
+  std::set<fs::path> consumed;
+  for (const JournalEntry& entry : journal) {
+    for (const fs::path& file : filesIn(entry.inputStamps)) consumed.insert(file);
+  }
+  std::vector<const JournalEntry*> steps = {&link};
+  for (size_t at = 0; at < steps.size(); ++at) {
+    for (const fs::path& input : filesIn(steps[at]->inputStamps)) {
+      if (isSource(input) || isHeader(input)) continue;
+      const bool isArchive = input.extension() == ".a" && isInside(input, buildFolder);
+      for (const JournalEntry& entry : journal) {
+        const bool isSpare = !entry.line.links() && !consumed.contains(entry.outputs.front());
+        if (holds(entry.outputs, input) || (isArchive && isSpare)) appendIfNew(steps, &entry);
+      }
+    }
+  }
+  return steps;
+}
+
+/// Where the build has moved or copied an executable to, going by its name or failing that its age.
+fs::path findMoved(const fs::path& executable, const fs::path& tree) {
+  fs::path newest;
+  for (const fs::directory_entry& entry : fs::recursive_directory_iterator(tree)) {
+    if (entry.is_symlink() || !entry.is_regular_file() ||
+        contains(entry.path().filename().native(), ".so") ||
+        (entry.status().permissions() & fs::perms::owner_exec) == fs::perms::none ||
+        !ptx::isElfFile(entry)) {
+      continue;
+    }
+    if (entry.path().filename() == executable.filename()) return entry;
+    if (newest.empty() || entry.last_write_time() > fs::last_write_time(newest)) newest = entry;
+  }
+  return newest;
+}
+
+std::string describeProduct(Job& job, const Product& product) {
+  const auto main = std::ranges::find_if(product.files, [&](const fs::path& file) {
+    return isSource(file) && job.workspace.outline(file).hasMain;
+  });
+  return main == product.files.end() ? product.name
+                                     : fmt::format("{} ({})", product.name, displayPath(*main));
+}
+
+}  // namespace
+
+WrappedBuild::WrappedBuild(Job& job, const fs::path& project, const Record& recipe)
+    : job_(job),
+      project_(project),
+      folder_(job, project, {recipe.front()}),
+      orders_{.policy = job.policy()},
+      mirror_(job, project, folder_.path(), orders_) {
+  startAfreshUnless(recipe);
+  journal_ = wrapper::readJournal(folder());
+  std::set<fs::path> products;
+  for (const JournalEntry& entry : journal_)
+    products.insert(entry.outputs.begin(), entry.outputs.end());
+  changes_ = mirror_.synchronise(products);
+}
+
+void WrappedBuild::startAfreshUnless(const Record& recipe) {
+  std::vector<Record> wanted = orders_.policy.toRecords();
+  append(wanted,
+         {recipe, toolchain::compilerEnvironment(),
+          Record{stampOf(orders_.policy.toolkit.nvcc), stampOf(orders_.policy.hostCompiler)}});
+  if (readRecords(folder() / "recipe") == wanted && !isFile(folder() / "running")) return;
+  fs::remove(folder() / "recipe");
+  for (const fs::path& entry : listFolder(folder())) {
+    if (entry.filename() != "lock" && entry != folder_.scratch()) fs::remove_all(entry);
+  }
+  writeRecords(folder() / "recipe", wanted);
+}
+
+Captured WrappedBuild::run(const std::vector<std::string>& arguments, bool isConfiguring) {
+  orders_.isConfiguring = isConfiguring;
+  wrapper::Orders orders = orders_;
+  if (isConfiguring) orders.policy.libraries.clear();
+  orders.write(folder());
+
+  // LD_PRELOAD cannot hold a space, which the place where warpstep is installed may.
+  const fs::path hook = folder() / "hook.so";
+  fs::remove(hook);
+  fs::create_symlink(shippedFile("libwarpstep-hook.so"), hook);
+  const fs::path program = shippedFile("warpstep-wrapper");
+  const toolchain::Toolkit& toolkit = orders_.policy.toolkit;
+  std::string path = toolchain::environmentValue("PATH");
+  if (findProgram("nvcc") != toolkit.nvcc) {
+    // Only nvcc: its folder may hold another Python or compiler than the user's.
+    writeFile(folder() / "path/nvcc",
+              "#!/bin/sh\nexec " + shellQuote(toolkit.nvcc.native()) + " \"$@\"\n");
+    fs::permissions(folder() / "path/nvcc", fs::perms::owner_all);
+    if (resolvePath(findProgram("nvcc").value_or("")) != toolkit.nvcc)
+      path = (folder() / "path").string() + ":" + path;
+  }
+  Command command{.arguments = {program, wrapper::kGuardRole},
+                  .folder = mirror_.root(),
+                  .environment = {{"LD_PRELOAD",
+                                   hook.string() + " " + toolchain::environmentValue("LD_PRELOAD")},
+                                  {wrapper::kProgramVariable, program},
+                                  {wrapper::kFolderVariable, resolvePath(folder())},
+                                  {wrapper::kInsideVariable, std::nullopt},
+                                  {"PATH", path},
+                                  {"PWD", mirror_.root()},
+                                  {"TMPDIR", folder_.scratch()},
+                                  {"CCACHE_DISABLE", "1"},
+                                  {"MAKEFLAGS", std::nullopt},
+                                  {"MAKELEVEL", std::nullopt}}};
+  for (const char* variable : {"CUDA_HOME", "CUDA_PATH"}) {
+    if (!job_.settings.toolkit.empty() ||
+        !isFile(toolchain::environmentValue(variable) + "/bin/nvcc")) {
+      command.environment[variable] = toolkit.root;
+    }
+  }
+  append(command.arguments, arguments);
+
+  std::string pending;
+  return job_.run(command, [&](std::string_view piece) {
+    pending += piece;
+    for (size_t end = pending.find('\n'); end != std::string::npos; end = pending.find('\n')) {
+      if (pending.starts_with(wrapper::kProgressPrefix)) {
+        job_.progress(
+            pending.substr(wrapper::kProgressPrefix.size(), end - wrapper::kProgressPrefix.size()));
+      }
+      pending.erase(0, end + 1);
+    }
+  });
+}
+
+Captured WrappedBuild::configure(const std::vector<std::string>& arguments) {
+  return run(arguments, true);
+}
+
+bool WrappedBuild::removeStaleProducts() {
+  bool allWereThere = true;
+  for (const JournalEntry& entry : journal_) {
+    if (isCurrent(entry)) continue;
+    for (const fs::path& output : entry.outputs)
+      allWereThere &= fs::remove(output) || !entry.succeeded;
+    entry.erase(folder());
+  }
+  return allWereThere;
+}
+
+void WrappedBuild::removeProducts(bool objectsToo) {
+  for (const JournalEntry& entry : journal_) {
+    if (!objectsToo && !entry.line.links() && !entry.line.has({"-dlink", "-lib"})) continue;
+    for (const fs::path& output : entry.outputs) fs::remove(output);
+    entry.erase(folder());
+  }
+}
+
+Captured WrappedBuild::build(const std::vector<std::string>& arguments) {
+  // If this stays, the tools had no chance to take back what they had half written.
+  const fs::path marker = folder() / "running";
+  const auto start = std::chrono::system_clock::now();
+  const auto settle = [&] {
+    stampNewEntries(start);
+    fs::remove(marker);
+  };
+  writeFile(marker, "");
+  try {
+    Captured step = run(arguments, false);
+    settle();
+    return step;
+  } catch (const Error& error) {
+    if (error.status() == ExitStatus::Interrupted) settle();
+    throw;
+  }
+}
+
+void WrappedBuild::stampNewEntries(std::chrono::system_clock::time_point start) {
+  FileStamps unused;
+  Workspace workspace(unused);
+  const fs::path own = resolvePath(folder());
+  journal_ = wrapper::readJournal(folder());
+  for (JournalEntry& entry : journal_) {
+    if (entry.inputStamps.empty()) {
+      FileStamps stamps;
+      for (const fs::path& file : filesReadBy(entry, workspace, orders_.policy.toolkit)) {
+        if (isInside(file, own)) stamps.watch(file);
+        if (!isInside(file, own)) stamps.watchReadSince(file, start);
+      }
+      entry.inputStamps = stamps.toRecord();
+      entry.write(folder());
+      for (const std::string& note : entry.notes) job_.note(note);
+    }
+    Record outside;
+    for (size_t at = 0; at + 1 < entry.inputStamps.size(); at += 2) {
+      if (!isInside(entry.inputStamps[at], own))
+        append(outside, std::span(entry.inputStamps).subspan(at, 2));
+    }
+    job_.inputs.merge(FileStamps(outside));
+  }
+}
+
+std::vector<Product> WrappedBuild::products() const {
+  std::vector<Product> products;
+  for (const JournalEntry& link : journal_) {
+    const fs::path& output = link.outputs.front();
+    if (!link.line.links() || link.line.has({"-shared"}) ||
+        contains(output.native(), "/CMakeFiles/") ||
+        contains(join(link.line.valuesOf("-Xcompiler"), " "), "-shared")) {
+      continue;
+    }
+    Product product{.executable = isFile(output) || !link.succeeded
+                                      ? output
+                                      : findMoved(output, folder() / "tree")};
+    if (product.executable.empty()) continue;
+    product.name = product.executable.filename();
+    for (const JournalEntry* step : stepsTo(link, journal_, resolvePath(folder()))) {
+      product.isCurrent = product.isCurrent && isCurrent(*step);
+      for (const fs::path& file : filesIn(step->inputStamps)) {
+        if (isSource(file) || isHeader(file))
+          product.files.push_back(resolvePath(orders_.originalOf(file)));
+      }
+    }
+    products.push_back(std::move(product));
+  }
+  std::ranges::sort(products, {}, &Product::executable);
+  return products;
+}
+
+std::string WrappedBuild::withUsersPaths(std::string output) const {
+  for (fs::path folder = project_; folder.has_relative_path(); folder = folder.parent_path()) {
+    const fs::path copy = mirror_.copyOf(folder);
+    output = replaceAll(replaceAll(output, copy.native(), folder.native()),
+                        resolvePath(copy).native(), folder.native());
+  }
+  return output;
+}
+
+BuildError WrappedBuild::failure(const Captured& step) const {
+  return buildFailure(withUsersPaths(step.output), project_, folder_.log());
+}
+
+bool WrappedBuild::failedInSource(const Captured& step) const {
+  return blamesSource(parseDiagnostics(withUsersPaths(step.output), project_));
+}
+
+fs::path WrappedBuild::finish(const fs::path& executable, const Captured& step) {
+  job_.result.warnings += formatWarnings(withUsersPaths(step.output), project_);
+  job_.result.sourceMap = mirror_.sourceMap();
+  if (!step.termination.succeeded()) {
+    writeFile(folder_.log(), withUsersPaths(step.output));
+    job_.note(fmt::format("{} was built, but another part of the project failed: see {}",
+                          executable.filename().string(), folder_.log().string()));
+  }
+  job_.inputs.watch(executable);
+  return executable;
+}
+
+const Product* chooseProduct(Job& job, const std::vector<Product>& products,
+                             const fs::path& wanted) {
+  std::vector<const Product*> left;
+  left.reserve(products.size());
+  for (const Product& product : products) left.push_back(&product);
+  const auto usesWanted = [&](const Product* product) {
+    return std::ranges::any_of(product->files,
+                               [&](const fs::path& file) { return isInside(file, wanted); });
+  };
+  if (isFolder(wanted)) {
+    preferThose(left, usesWanted);
+    if (!left.empty() && !usesWanted(left.front()) && !isFile(wanted / "CMakeLists.txt") &&
+        makefileIn(wanted).empty() && wanted != job.settings.folder()) {
+      return nullptr;
+    }
+  } else {
+    std::erase_if(left, std::not_fn(usesWanted));
+  }
+  const std::string& named = job.settings.target;
+  preferThose(left, [&](const Product* product) {
+    return !named.empty() &&
+           (product->name == named || product->executable.native().ends_with("/" + named) ||
+            holds(product->files, resolvePath(job.settings.folder() / named)));
+  });
+  preferThose(left, [](const Product* product) {
+    return std::ranges::any_of(product->files,
+                               [](const fs::path& file) { return file.extension() == ".cu"; });
+  });
+  if (isSource(wanted) && job.workspace.outline(wanted).hasMain) {
+    preferThose(left, [&](const Product* product) { return product->name == wanted.stem(); });
+  }
+  if (left.size() <= 1) return left.empty() ? nullptr : left.front();
+  std::vector<std::string> choices;
+  choices.reserve(left.size());
+  for (const Product* product : left) choices.push_back(describeProduct(job, *product));
+  throw ambiguityError(wanted, choices);
+}
+
+}  // namespace warpstep::project

@@ -1,0 +1,189 @@
+#include "wrapper/wrapped_compiler.h"
+
+#include <unistd.h>
+
+#include "base/lists.h"
+#include "base/process.h"
+#include "base/text.h"
+#include "toolchain/architectures.h"
+#include "wrapper/journal.h"
+
+namespace warpstep::wrapper {
+namespace {
+
+using toolchain::CommandLine;
+using toolchain::Dialect;
+using toolchain::Option;
+
+/// An absolute path into the user's tree must neither be written to nor yield their own objects.
+void redirectIntoMirror(CommandLine& line, const Orders& orders, const fs::path& buildFolder) {
+  for (Option& option : line.options) {
+    const fs::path path = fs::path(option.value).lexically_normal();
+    if (!path.is_absolute() || isInside(resolvePath(path), buildFolder)) continue;
+    const std::optional<fs::path> copy = orders.copyOf(resolvePath(path));
+    const bool isOutput = isOneOf(option.name, {"-o", "-MF", "-odir", "-keep-dir"});
+    if (!copy || !(isOutput || fs::exists(*copy))) continue;
+    if (isOutput) fs::create_directories(copy->parent_path());
+    option.value = *copy;
+  }
+}
+
+std::vector<fs::path> outputsOf(const CommandLine& line) {
+  const fs::path folder = line.valueOf("-odir");
+  if (line.has({"-o"})) return {resolvePath(folder / line.valueOf("-o"))};
+  if (line.links()) return {resolvePath(folder / "a.out")};
+  if (line.has({"-dlink"})) return {resolvePath(folder / "a_dlink.o")};
+  std::string ending = ".o";
+  for (const std::string_view kind : {"-ptx", "-cubin", "-fatbin"}) {
+    if (line.has({kind})) ending = "." + std::string(kind.substr(1));
+  }
+  std::vector<fs::path> outputs;
+  for (const fs::path input : line.inputs()) {
+    outputs.push_back(resolvePath(folder / input.filename().replace_extension(ending)));
+  }
+  return outputs;
+}
+
+/// The program will be started from elsewhere, without the LD_LIBRARY_PATH of `make run`. And a
+/// Makefile written for one layout of the toolkit should work with another.
+void addSearchFolders(CommandLine& line, const Orders& orders, const fs::path& buildFolder) {
+  const toolchain::Toolkit& toolkit = orders.policy.toolkit;
+  if (line.dialect == Dialect::Host) {
+    for (const fs::path& folder : toolkit.includeFolders) {
+      if (folder != "/usr/include") line.options.push_back(Option::with("-idirafter", folder));
+    }
+  }
+  if (!line.links()) return;
+  std::vector<fs::path> folders;
+  for (const std::string& folder : line.valuesOf("-L")) folders.push_back(resolvePath(folder));
+  for (const std::string& input : line.inputs()) {
+    if (input.ends_with(".so")) folders.push_back(resolvePath(input).parent_path());
+  }
+  std::erase_if(folders, [&](const fs::path& folder) { return !isInside(folder, buildFolder); });
+  if (const fs::path libraries = toolkit.libraryFolder(); !libraries.empty()) {
+    line.options.push_back(Option::with("-L", libraries));
+    folders.push_back(libraries);
+  }
+  for (const fs::path& folder : folders) {
+    if (folder.native().find_first_of(" :") != std::string::npos || toolchain::confusesNvcc(folder))
+      continue;
+    appendIfNew(line.options, Option::with("-Xlinker", "-rpath=" + folder.string()));
+  }
+}
+
+/// CMake before 3.24 checks that nvcc compiled for exactly the architectures that it asked for.
+void restoreArchitectures(CommandLine& line, const CommandLine& given, const Orders& orders) {
+  const auto requested = requestedArchitectures(given);
+  const auto isSupported = [&](const toolchain::Architecture& architecture) {
+    return holds(orders.policy.toolkit.architectures, architecture.number);
+  };
+  if (requested.empty() || !std::ranges::all_of(requested, isSupported)) return;
+  line.remove({"-gencode"});
+  for (const Option& option : given.options) {
+    if (isOneOf(option.name, {"-arch", "-code", "-gencode"})) line.options.push_back(option);
+  }
+}
+
+/// nvcc takes dependencies from line markers, so it lists the user's own files, which the mirror's
+/// sources name in a #line. Their paths may hold anything, and would break make or CMake.
+std::string withMirrorDependencies(std::string_view rules, const Orders& orders) {
+  std::string result;
+  for (const std::string_view line : splitLines(rules)) {
+    const size_t start = std::min(line.find_first_not_of(' '), line.size());
+    const size_t end = line.ends_with(" \\") || line.ends_with(" :") ? line.size() - 2
+                       : line.ends_with(':')                         ? line.size() - 1
+                                                                     : line.size();
+    const std::string name =
+        replaceAll(line.substr(start, std::max(start, end) - start), "\\ ", " ");
+    const bool isOurs = orders.originalOf(name) != name;
+    const std::optional<fs::path> copy = isOurs ? std::nullopt : orders.copyOf(name);
+    if (copy && isFile(*copy)) {
+      result.append(line.substr(0, start))
+          .append(replaceAll(copy->native(), " ", "\\ "))
+          .append(line.substr(end));
+    } else {
+      result.append(line);
+    }
+    result += '\n';
+  }
+  return result;
+}
+
+std::vector<fs::path> dependencyFilesOf(const CommandLine& line) {
+  if (line.dialect != Dialect::Nvcc || !line.has({"-M", "-MM", "-MD", "-MMD"})) return {};
+  if (line.has({"-MF"})) return {line.valueOf("-MF")};
+  std::vector<fs::path> files = outputsOf(line);
+  if (!line.onlyPreprocesses()) {
+    for (fs::path& file : files) file.replace_extension(".d");
+  }
+  return files;
+}
+
+int runRewritten(const std::string& program, const CommandLine& line, const Orders& orders) {
+  std::vector<std::string> command = {program};
+  append(command, line.toArguments());
+  if (line.dialect == Dialect::Nvcc && line.has({"-M", "-MM"}) && !line.has({"-o", "-MF"})) {
+    const Captured listed = capture({.arguments = command});
+    writeAll(STDOUT_FILENO, withMirrorDependencies(listed.output, orders));
+    writeAll(STDERR_FILENO, listed.errors);
+    return listed.termination.status();
+  }
+  const int status = runUnchanged(command);
+  for (const fs::path& file : dependencyFilesOf(line)) {
+    if (isFile(file)) writeFile(resolvePath(file), withMirrorDependencies(readFile(file), orders));
+  }
+  return status;
+}
+
+void reportProgress(const JournalEntry& entry, const Orders& orders) {
+  const bool links = entry.line.links() || entry.line.has({"-dlink"});
+  const fs::path subject = links ? entry.outputs.front() : resolvePath(entry.line.inputs().front());
+  writeAll(STDERR_FILENO, std::string(kProgressPrefix) +
+                              (entry.line.links() ? "Building "
+                               : links            ? "Linking "
+                                                  : "Compiling ") +
+                              orders.originalOf(subject).filename().string() + "\n");
+}
+
+}  // namespace
+
+int runCompiler(Dialect dialect, const std::vector<std::string>& command, const Orders& orders,
+                const fs::path& buildFolder) {
+  JournalEntry entry{.folder = fs::current_path()};
+  entry.line = CommandLine::parse(dialect, std::span(command).subspan(1), entry.folder);
+  const std::vector<std::string> inputs = entry.line.inputs();
+  // Questions such as --version, and probes of the compiler, get their own answers.
+  if (std::ranges::none_of(inputs, [](const std::string& input) { return isFile(input); }) &&
+      !entry.line.has({"-c", "-dc", "-o"})) {
+    return runUnchanged(command);
+  }
+  if (inputs.empty() || inputs.front() == "-") return runUnchanged(command);
+
+  redirectIntoMirror(entry.line, orders, buildFolder);
+  CommandLine line = entry.line;
+  entry.notes = applyPolicy(line, orders.policy);
+  if (orders.isConfiguring) {
+    restoreArchitectures(line, entry.line, orders);
+  } else {
+    addSearchFolders(line, orders, buildFolder);
+  }
+  protectIncludeFolders(line, fs::temp_directory_path());
+
+  entry.outputs = outputsOf(line);
+  const bool isRecorded = !orders.isConfiguring && !line.onlyPreprocesses() &&
+                          isInside(entry.outputs.front(), buildFolder);
+  if (!isRecorded) return runRewritten(command[0], line, orders);
+  reportProgress(entry, orders);
+  entry.write(buildFolder);
+  const int status = runRewritten(command[0], line, orders);
+  entry.succeeded = status == 0;
+  entry.write(buildFolder);
+  return status;
+}
+
+int runUnchanged(const std::vector<std::string>& command) {
+  Process child({.arguments = command}, {.ownSession = false});
+  return child.wait().status();
+}
+
+}  // namespace warpstep::wrapper
