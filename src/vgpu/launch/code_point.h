@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <string>
+#include <vector>
 
 #include "ptx/module.h"
 
@@ -24,5 +25,8 @@ struct SourcePlace {
 };
 
 SourcePlace sourceOf(CodePoint point);
+
+/// Where the compiler inlined the instruction's function, each call follows, innermost first.
+std::vector<SourcePlace> sourcesOf(CodePoint point);
 
 }  // namespace warpstep::vgpu

@@ -10,14 +10,12 @@
 #include <vector>
 
 #include "base/coordinates.h"
+#include "vgpu/code/op.h"
 #include "vgpu/launch/code_point.h"
 
 namespace warpstep::vgpu {
 
 class Warp;
-
-/// Bit N stands for lane N.
-using LaneMask = uint32_t;
 
 enum class ThreadState : uint8_t { NotStarted, Running, AtBarrier, Finished };
 

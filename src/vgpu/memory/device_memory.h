@@ -13,6 +13,10 @@
 
 namespace warpstep::vgpu {
 
+constexpr uint64_t alignUp(uint64_t value, uint64_t alignment) {
+  return (value + alignment - 1) / alignment * alignment;
+}
+
 struct AddressRange {
   uint64_t begin = 0;
   uint64_t size = 0;
@@ -58,8 +62,8 @@ class DeviceMemory {
   uint64_t capacity() const { return capacity_; }
   uint64_t bytesInUse() const;
 
-  /// Zeroed memory, aligned to 512 bytes at least, with a gap on both sides. Nothing if it does
-  /// not fit.
+  /// Zeroed memory, aligned to 512 bytes (the heap's to 16), with a gap on both sides. Nothing if
+  /// it does not fit.
   std::optional<uint64_t> allocate(uint64_t size, AllocationKind kind = AllocationKind::Device,
                                    std::string name = {}, uint64_t alignment = 1);
 

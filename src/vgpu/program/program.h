@@ -47,6 +47,8 @@ class Program {
   /// Likewise, in any space. Dynamic shared memory resolves to its declaration.
   const ptx::Variable* resolveVariable(std::string_view name, const ptx::Module* from) const;
 
+  /// Of a resolved variable; nothing unless it is global or constant.
+  std::optional<uint64_t> addressOf(const ptx::Variable& variable) const;
   /// The value of a pointer to a function of this program.
   uint64_t addressOf(const ptx::Function& function) const;
   /// Null if no function of this program has that address.
@@ -64,11 +66,11 @@ class Program {
   std::unordered_map<std::string_view, const ptx::Variable*> linkedVariables_;
   std::unordered_map<const ptx::Variable*, uint64_t> variableAddresses_;
   std::vector<uint64_t> ownAllocations_;
+  std::vector<const ptx::Function*> functions_;  ///< In the order of their addresses.
+  std::unordered_map<const ptx::Function*, uint64_t> functionAddresses_;
 
   mutable std::mutex kernelsMutex_;
   mutable std::map<const ptx::Function*, std::unique_ptr<Kernel>> kernels_;
-  mutable std::mutex pointersMutex_;
-  mutable std::vector<const ptx::Function*> pointedAt_;
 };
 
 }  // namespace warpstep::vgpu

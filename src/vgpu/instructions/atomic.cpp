@@ -1,0 +1,183 @@
+// `atom` and `red`. The lanes of a warp act in order.
+
+#include <algorithm>
+#include <atomic>
+#include <utility>
+
+#include "vgpu/instructions/float_formats.h"
+#include "vgpu/instructions/memory.h"
+#include "vgpu/instructions/opcodes.h"
+#include "vgpu/instructions/warp_access.h"
+
+namespace warpstep::vgpu {
+namespace {
+
+template <typename T>
+struct Operands {
+  T value;
+  T replacement;  ///< For `cas`.
+  bool isGlobal;
+};
+
+template <typename T>
+using Update = T (*)(T old, Operands<T>);
+
+// clang-format off
+template <typename T> T add(T old, Operands<T> in) { return old + in.value; }
+template <typename T> T bitAnd(T old, Operands<T> in) { return old & in.value; }
+template <typename T> T bitOr(T old, Operands<T> in) { return old | in.value; }
+template <typename T> T bitXor(T old, Operands<T> in) { return old ^ in.value; }
+template <typename T> T exchange(T /*old*/, Operands<T> in) { return in.value; }
+template <typename T> T swapIfEqual(T old, Operands<T> in) { return old == in.value ? in.replacement : old; }
+template <typename T> T increment(T old, Operands<T> in) { return old >= in.value ? 0 : old + 1; }
+template <typename T> T decrement(T old, Operands<T> in) { return old == 0 || old > in.value ? in.value : old - 1; }
+template <typename T, typename Order> T minimum(T old, Operands<T> in) { return std::min<Order>(old, in.value); }
+template <typename T, typename Order> T maximum(T old, Operands<T> in) { return std::max<Order>(old, in.value); }
+// clang-format on
+
+/// Only the adder of global memory flushes subnormals.
+uint32_t addFloat(uint32_t old, Operands<uint32_t> in) {
+  const auto flush = [&](uint32_t bits) { return in.isGlobal ? flushSubnormal(bits) : bits; };
+  return flush(std::bit_cast<uint32_t>(
+      canonical(std::bit_cast<float>(flush(old)) + std::bit_cast<float>(flush(in.value)))));
+}
+
+uint64_t addDouble(uint64_t old, Operands<uint64_t> in) {
+  return std::bit_cast<uint64_t>(std::bit_cast<double>(old) + std::bit_cast<double>(in.value));
+}
+
+/// Of one half, or of a pair.
+template <typename T, typename Format>
+T addHalves(T old, Operands<T> in) {
+  uint32_t result = 0;
+  for (unsigned shift = 0; shift < 8 * sizeof(T); shift += 16) {
+    const float sum = Format::widen(old >> shift) + Format::widen(in.value >> shift);
+    result |= Format::narrow(std::bit_cast<uint32_t>(sum), 0) << shift;
+  }
+  return result;
+}
+
+template <typename T, Update<T> Meaning>
+T update(T& target, Operands<T> operands) {
+  if (!operands.isGlobal) return std::exchange(target, Meaning(target, operands));
+  const std::atomic_ref shared(target);
+  if constexpr (Meaning == add<T>) return shared.fetch_add(operands.value);
+  T old = shared.load(std::memory_order_relaxed);
+  while (!shared.compare_exchange_weak(old, Meaning(old, operands))) {
+  }
+  return old;
+}
+
+/// Writes the old value. Reads an address, the value and the replacement.
+template <typename T, Update<T> Meaning>
+const Op* runAtomic(LaneState& lanes, const Op* op) {
+  constexpr unsigned kWords = rowsFor(sizeof(T));
+  Warp& warp = Warp::of(lanes);
+  const WarpAddresses addresses(warp, op, kWords, AccessKind::Atomic);
+  const LanePlaces places = placeLanes(addresses);
+  const auto operand = [&](unsigned index, unsigned lane) -> T {
+    const Slot* slots = op->slots + kWords + 2 + index * kWords;
+    return joinWords(warp.row(slots[0])[lane], warp.row(slots[kWords - 1])[lane]);
+  };
+  for (const unsigned lane : EachLane{warp.active}) {
+    if (places[lane].wordStride == sizeof(uint32_t)) continue;
+    throw LaneFault{lane,
+                    {.kind = FaultKind::InvalidPointer,
+                     .detail = "uses an atomic on its own local memory, which GPUs cannot do"}};
+  }
+  uint64_t outcome = 0;
+  bool hasChanged = false;
+  for (const unsigned lane : EachLane{warp.active}) {
+    const Place& place = places[lane];
+    const Operands<T> operands{operand(0, lane), operand(1, lane), place.isGlobal};
+    const T old = update<T, Meaning>(*reinterpret_cast<T*>(place.bytes), operands);
+    hasChanged |= Meaning(old, operands) != old;
+    outcome = outcome * 31 + (addresses.low[lane] ^ old);
+    for (unsigned word = 0; word < kWords; ++word) {
+      warp.frameRow(op->slots[word])[lane] = uint64_t{old} >> (32 * word);
+    }
+  }
+  if (!hasChanged) warp.notePoll(op, outcome);
+  return op + 1;
+}
+
+template <typename T>
+Handler integerHandler(Decoder& d, bool isSignedType) {
+  using Signed = std::make_signed_t<T>;
+  if (d.take("min")) {
+    return isSignedType ? runAtomic<T, minimum<T, Signed>> : runAtomic<T, minimum<T, T>>;
+  }
+  if (d.take("max")) {
+    return isSignedType ? runAtomic<T, maximum<T, Signed>> : runAtomic<T, maximum<T, T>>;
+  }
+  constexpr Handler kHandlers[] = {runAtomic<T, add<T>>,      runAtomic<T, bitAnd<T>>,
+                                   runAtomic<T, bitOr<T>>,    runAtomic<T, bitXor<T>>,
+                                   runAtomic<T, exchange<T>>, runAtomic<T, increment<T>>,
+                                   runAtomic<T, decrement<T>>};
+  return kHandlers[d.takeRequired({"add", "and", "or", "xor", "exch", "inc", "dec"})];
+}
+
+Handler swapHandler(unsigned size) {
+  if (size == 2) return runAtomic<uint16_t, swapIfEqual<uint16_t>>;
+  return size == 4 ? runAtomic<uint32_t, swapIfEqual<uint32_t>>
+                   : runAtomic<uint64_t, swapIfEqual<uint64_t>>;
+}
+
+Handler floatHandler(Decoder& d, Type type) {
+  require(d.take("add"));
+  if (elementCount(type) == 2 || sizeOf(type) == 2) d.take("noftz");
+  switch (type) {
+    case Type::F16:
+      return runAtomic<uint16_t, addHalves<uint16_t, Half>>;
+    case Type::F16x2:
+      return runAtomic<uint32_t, addHalves<uint32_t, Half>>;
+    case Type::BF16:
+      return runAtomic<uint16_t, addHalves<uint16_t, BFloat>>;
+    case Type::BF16x2:
+      return runAtomic<uint32_t, addHalves<uint32_t, BFloat>>;
+    case Type::F32:
+      return runAtomic<uint32_t, addFloat>;
+    case Type::F64:
+      return runAtomic<uint64_t, addDouble>;
+    default:
+      throw Unsupported();
+  }
+}
+
+void decodeAtomic(Decoder& d) {
+  const size_t first = d.name() == "atom" ? 1 : 0;
+  const Address address = readAddress(d, first, d.takeSpace());
+  takeMemoryOrder(d);
+  const unsigned length = d.takeVectorLength();
+  const Type type = d.takeType();
+  const unsigned size = sizeOf(type);
+  const bool swaps = d.take("cas");
+  require(size == 4 || size == 8 || (size == 2 && (swaps || isFloat(type))));
+  const Handler run = swaps           ? swapHandler(size)
+                      : isFloat(type) ? floatHandler(d, type)
+                      : size == 4     ? integerHandler<uint32_t>(d, isSigned(type))
+                                      : integerHandler<uint64_t>(d, isSigned(type));
+  const std::span<const ptx::Operand> values = d.elements(first + 1);
+  require(values.size() == length);
+  std::vector<Slot> olds;
+  for (unsigned index = 0; index < length; ++index) {
+    const Value value = d.read(values[index], type);
+    Step step = accessStep(Flow::Atomic, run, address + static_cast<int32_t>(index * size), size);
+    for (const Slot word : wordsOf({value, swaps ? d.read(first + 2, type) : value})) {
+      step.reads.push_back(word);
+    }
+    for (const Slot word : d.builder().addWithResults(std::move(step), value.size))
+      olds.push_back(word);
+  }
+  if (first == 1) d.writeAll(olds);
+}
+
+constexpr Opcode kOpcodes[] = {{"atom", decodeAtomic}, {"red", decodeAtomic}};
+
+}  // namespace
+
+std::span<const Opcode> atomicOpcodes() {
+  return kOpcodes;
+}
+
+}  // namespace warpstep::vgpu

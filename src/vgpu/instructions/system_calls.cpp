@@ -1,0 +1,133 @@
+#include "vgpu/instructions/system_calls.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "vgpu/instructions/printf_format.h"
+#include "vgpu/machine/lane_memory.h"
+
+namespace warpstep::vgpu {
+namespace {
+
+/// One lane's call.
+class Caller final : public PrintfMemory {
+ public:
+  Caller(LaneState& lanes, const Op* op, unsigned lane)
+      : warp_(Warp::of(lanes)), step_(*op->step), lane_(lane) {}
+
+  uint32_t word(size_t index) const { return warp_.row(step_.reads[index])[lane_]; }
+  uint64_t pointer(size_t index) const { return joinWords(word(index), word(index + 1)); }
+
+  void setResult(uint64_t value) const {
+    for (size_t index = 0; index < step_.writes.size(); ++index) {
+      warp_.frameRow(step_.writes[index])[lane_] = value >> (32 * index);
+    }
+  }
+
+  uint64_t read(uint64_t address, unsigned size) const override {
+    uint64_t value = 0;
+    if (!readBytes(warp_, lane_, address,
+                   std::as_writable_bytes(std::span(&value, 1)).first(size))) {
+      raiseAccessFault(warp_, lane_, address, size, AccessKind::Read);
+    }
+    return value;
+  }
+
+ private:
+  Warp& warp_;
+  const Step& step_;
+  unsigned lane_;
+};
+
+const Op* print(LaneState& lanes, const Op* op) {
+  std::string text;
+  for (const unsigned lane : EachLane{lanes.active}) {
+    const Caller caller(lanes, op, lane);
+    caller.setResult(formatPrintf(caller, caller.pointer(0), caller.pointer(2), text));
+  }
+  const Block& block = Warp::of(lanes).block();
+  block.core().print(block.index(), text);
+  return op + 1;
+}
+
+const Op* failAssertion(LaneState& lanes, const Op* op) {
+  const unsigned lane = firstLane(lanes.active);
+  const Caller caller(lanes, op, lane);
+  throw LaneFault{lane,
+                  {.kind = FaultKind::Assertion,
+                   .assertion = FailedAssertion{
+                       caller.readString(caller.pointer(0)), caller.readString(caller.pointer(2)),
+                       caller.word(4), caller.readString(caller.pointer(5))}}};
+}
+
+/// Reads the size, and perhaps an alignment.
+const Op* allocate(LaneState& lanes, const Op* op) {
+  constexpr uint64_t kMaxAlignment = uint64_t{1} << 20;
+  const Block& block = Warp::of(lanes).block();
+  block.core().requireTurn();
+  for (const unsigned lane : EachLane{lanes.active}) {
+    const Caller caller(lanes, op, lane);
+    const uint64_t alignment = op->step->reads.size() > 2 ? caller.pointer(2) : 1;
+    std::optional<uint64_t> address;
+    if (std::has_single_bit(alignment) && alignment <= kMaxAlignment) {
+      address =
+          block.grid().memory().allocate(caller.pointer(0), AllocationKind::Heap, {}, alignment);
+    }
+    caller.setResult(address.value_or(0));
+  }
+  return op + 1;
+}
+
+const Op* release(LaneState& lanes, const Op* op) {
+  const Block& block = Warp::of(lanes).block();
+  DeviceMemory& memory = block.grid().memory();
+  block.core().requireTurn();
+  block.core().forgetRegions();
+  for (const unsigned lane : EachLane{lanes.active}) {
+    const uint64_t address = Caller(lanes, op, lane).pointer(0);
+    if (address == 0) continue;
+    std::optional<Allocation> allocation = memory.find(address);
+    if (!allocation) allocation = memory.nearest(address);
+    const bool isHeaps = allocation && allocation->kind == AllocationKind::Heap &&
+                         allocation->range.begin == address;
+    if (isHeaps && memory.free(address)) continue;
+    throw LaneFault{lane,
+                    {.kind = FaultKind::InvalidPointer,
+                     .detail = fmt::format(
+                         "frees {:#x}, which {}", address,
+                         isHeaps ? "has been freed already" : "no kernel's malloc or new gave")}};
+  }
+  return op + 1;
+}
+
+struct SystemCall {
+  std::string_view name;
+  Handler run;
+  size_t argumentWords;
+  size_t resultWords;
+};
+
+constexpr SystemCall kSystemCalls[] = {
+    {"vprintf", print, 4, 1},
+    {"__assertfail", failAssertion, 9, 0},
+    {"malloc", allocate, 2, 2},
+    {"__nv_aligned_device_malloc", allocate, 4, 2},
+    {"__cuda_syscall_aligned_malloc", allocate, 4, 2},
+    {"free", release, 2, 0},
+};
+
+}  // namespace
+
+bool makeSystemCall(std::string_view name, Step& call) {
+  const SystemCall* found = std::ranges::find(kSystemCalls, name, &SystemCall::name);
+  if (found == std::end(kSystemCalls) || call.reads.size() != found->argumentWords ||
+      call.writes.size() > found->resultWords) {
+    return false;
+  }
+  call.flow = Flow::Effect;
+  call.run = found->run;
+  return true;
+}
+
+}  // namespace warpstep::vgpu

@@ -1,0 +1,141 @@
+#include "vgpu/machine/block.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "ptx/library_source.h"
+#include "vgpu/memory/address_space.h"
+
+namespace warpstep::vgpu {
+namespace {
+
+/// Enough for the 32 lanes of a warp to take a lock one after another without help.
+constexpr uint32_t kSpinningRoundsBeforeWaiting = 40;
+
+}  // namespace
+
+Block::Block(Core& core) : core_(core), grid_(core.grid()) {
+  shared_.resize((grid_.sharedBytes() + sizeof(Row) - 1) / sizeof(Row));
+  sharedRegion_ = {.range = {kSharedWindow + kSharedStart, grid_.sharedBytes()},
+                   .bytes = reinterpret_cast<std::byte*>(shared_.data()),
+                   .isWritable = true};
+  for (unsigned first = 0; first < grid_.request().block.count(); first += kWarpSize) {
+    warps_.push_back(std::make_unique<Warp>(*this, first / kWarpSize));
+  }
+}
+
+void Block::start(uint64_t index) {
+  index_ = index;
+  const Dim3 at = position();
+  const uint32_t multiprocessor = index % std::max(grid_.request().multiprocessors, 1U);
+  const std::array<uint32_t, special::kBlockRows> words = {at.x, at.y, at.z, multiprocessor};
+  for (size_t row = 0; row < words.size(); ++row) specials_[row].fill(words[row]);
+  std::ranges::fill(shared_, Row{});
+  for (const unsigned barrier : EachLane{std::exchange(barriersInUse_, 0)}) barriers_[barrier] = {};
+  aliveWarps_ = (uint64_t{1} << warps_.size()) - 1;
+  turn_ = 0;
+  restartsRound_ = hasSpun_ = false;
+  roundsSpun_ = 0;
+  halt.reset();
+  fault.reset();
+  watchedThread.reset();
+  for (const auto& warp : warps_) warp->start();
+}
+
+void Block::passTurn() {
+  if (aliveWarps_ == 0) {
+    halt = BlockHalt::Finished;
+    return;
+  }
+  if (std::exchange(restartsRound_, false)) turn_ = warps_.size() - 1;
+  for (size_t tried = 0; tried < warps_.size(); ++tried) {
+    if (++turn_ == warps_.size()) {
+      turn_ = 0;
+      if (std::exchange(hasSpun_, false) && ++roundsSpun_ % kSpinningRoundsBeforeWaiting == 0) {
+        halt = BlockHalt::Waiting;
+      }
+    }
+    if (currentWarp().canRun()) return;
+  }
+  raiseDeadlock();
+}
+
+void Block::raiseDeadlock() {
+  std::array<unsigned, 2> counts{};
+  for (const auto& warp : warps_) {
+    for (const unsigned lane : EachLane{warp->alive()}) {
+      ++counts[warp->pathOf(lane)->wait == Wait::Barrier ? 0 : 1];
+    }
+  }
+  turn_ = firstLane(aliveWarps_);
+  throw LaneFault{firstLane(currentWarp().alive()),
+                  {.kind = FaultKind::Deadlock,
+                   .detail = fmt::format("{} of the block's threads wait at barriers, and {} for "
+                                         "other lanes of their warps",
+                                         counts[0], counts[1])}};
+}
+
+void Block::noteExit(Warp& warp, LaneMask lanes) {
+  if (warp.alive() == 0) aliveWarps_ &= ~laneBit(warp.index());
+  // No barrier waits for a thread that has gone.
+  for (const unsigned barrier : EachLane{barriersInUse_}) settle(barrier, warp);
+  if (watchedThread && *watchedThread / kWarpSize == warp.index() &&
+      (lanes & laneBit(*watchedThread % kWarpSize)) != 0) {
+    halt = BlockHalt::ThreadExited;
+  }
+}
+
+void Block::arrive(Warp& warp, const Arrival& arrival) {
+  Barrier& barrier = barriers_[arrival.barrier];
+  barriersInUse_ |= laneBit(arrival.barrier);
+  barrier.lanes[warp.index()] |= warp.active;
+  barrier.expectedWarps = (arrival.expectedThreads + kWarpSize - 1) / kWarpSize;
+  barrier.threads += std::popcount(warp.active);
+  barrier.trueThreads += std::popcount(arrival.trueLanes);
+  settle(arrival.barrier, warp);
+}
+
+/// Releases the barrier if what `warp` has just done completes it.
+void Block::settle(unsigned number, Warp& warp) {
+  Barrier& barrier = barriers_[number];
+  const LaneMask arrived = barrier.lanes[warp.index()];
+  if (arrived != 0 && (warp.alive() & ~arrived) == 0) barrier.warps |= laneBit(warp.index());
+  const bool hasAll = (aliveWarps_ & ~barrier.warps) == 0;
+  if (!hasAll && (barrier.expectedWarps == 0 ||
+                  std::cmp_less(std::popcount(barrier.warps), barrier.expectedWarps))) {
+    return;
+  }
+  for (const unsigned index : EachLane{barrier.warps}) {
+    warps_[index]->barrierCounts = {barrier.threads, barrier.trueThreads};
+    warps_[index]->leaveBarrier(number);
+    barrier.lanes[index] = 0;
+  }
+  barrier.warps = barrier.threads = barrier.trueThreads = 0;
+  if (!hasAll) return;
+  barriersInUse_ &= ~laneBit(number);
+  restartsRound_ = true;
+  warp.endTurn();
+}
+
+Fault completeFault(const Warp& warp, LaneFault raised) {
+  Fault fault = std::move(raised.fault);
+  const Block& block = warp.block();
+  const LaunchRequest& request = block.grid().request();
+  fault.kernel = sourceOf({&request.kernel->function(), 0}).function;
+  fault.thread = {block.position(),
+                  request.block.positionAt(warp.index() * kWarpSize + raised.lane)};
+  const std::vector<CodePoint> stack = warp.stackOf(raised.lane);
+  fault.point = stack.front();
+  for (const CodePoint point : stack) {
+    for (SourcePlace& place : sourcesOf(point)) fault.stack.push_back(std::move(place));
+  }
+  const auto users = std::ranges::find_if(fault.stack, [](const SourcePlace& place) {
+    return !place.file.empty() && !ptx::isLibrarySource(place.file);
+  });
+  fault.place = users == fault.stack.end() ? fault.stack.front() : *users;
+  return fault;
+}
+
+}  // namespace warpstep::vgpu

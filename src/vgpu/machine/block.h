@@ -1,0 +1,107 @@
+#pragma once
+
+#include <array>
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "vgpu/machine/core.h"
+#include "vgpu/machine/warp.h"
+
+namespace warpstep::vgpu {
+
+/// Why a block is not running.
+enum class BlockHalt : uint8_t {
+  Finished,
+  Waiting,  ///< It has spun for a while, so it may need another block to act.
+  Paused,   ///< The Grid asked for it.
+  Stopped,  ///< The shadow policy asked for it.
+  ThreadExited,
+  Faulted,
+};
+
+/// What lanes bring to a barrier.
+struct Arrival {
+  unsigned barrier = 0;
+  uint32_t expectedThreads = 0;  ///< 0 for the whole block.
+  LaneMask trueLanes = 0;        ///< For reductions.
+};
+
+/// A block's warps, shared memory and barriers. One object runs many blocks, one after another.
+/// Warps take turns in order, and after a barrier of the whole block the first goes first.
+class Block {
+ public:
+  static constexpr unsigned kBarriers = 16;
+
+  explicit Block(Core& core);
+  Block(const Block&) = delete;
+  Block& operator=(const Block&) = delete;
+
+  void start(uint64_t index);
+
+  Core& core() const { return core_; }
+  Grid& grid() const { return grid_; }
+  uint64_t index() const { return index_; }
+  Dim3 position() const { return grid_.request().grid.positionAt(index_); }
+  const Row* rows() const { return specials_; }
+  const Region& sharedRegion() const { return sharedRegion_; }
+  size_t warpCount() const { return warps_.size(); }
+  Warp& warp(size_t index) const { return *warps_[index]; }
+  /// The one whose turn it is.
+  Warp& currentWarp() const { return *warps_[turn_]; }
+
+  // For the interpreter.
+
+  /// Gives the next warp its turn. Throws LaneFault at a deadlock.
+  void passTurn();
+  /// Set by what the current warp has just done, or by `passTurn`.
+  std::optional<BlockHalt> halt;
+  /// Set with BlockHalt::Faulted.
+  std::optional<Fault> fault;
+  /// The index of a thread whose exit halts the block.
+  std::optional<uint32_t> watchedThread;
+
+  // For warps.
+
+  bool pauseIfAsked() {
+    if (!grid_.isPaused(index_)) return false;
+    halt = BlockHalt::Paused;
+    return true;
+  }
+  void noteSpin() { hasSpun_ = true; }
+  void noteExit(Warp& warp, LaneMask lanes);
+  /// For the warp's active lanes, which have parked already if they are to wait.
+  void arrive(Warp& warp, const Arrival& arrival);
+
+ private:
+  struct Barrier {
+    std::array<LaneMask, kWarpSize> lanes{};  ///< By warp.
+    uint32_t warps = 0;                       ///< Those whose lanes have all come.
+    uint32_t expectedWarps = 0;
+    uint32_t threads = 0;
+    uint32_t trueThreads = 0;
+  };
+
+  void settle(unsigned barrier, Warp& warp);
+  [[noreturn]] void raiseDeadlock();
+
+  Core& core_;
+  Grid& grid_;
+  uint64_t index_ = 0;
+  Region sharedRegion_;
+  std::vector<Row> shared_;
+  std::vector<std::unique_ptr<Warp>> warps_;
+  uint32_t aliveWarps_ = 0;
+  uint32_t barriersInUse_ = 0;
+  std::array<Barrier, kBarriers> barriers_;
+  size_t turn_ = 0;
+  bool restartsRound_ = false;
+  bool hasSpun_ = false;
+  uint32_t roundsSpun_ = 0;
+  Row specials_[special::kBlockRows]{};
+};
+
+/// Adds the kernel, the thread and its place.
+Fault completeFault(const Warp& warp, LaneFault raised);
+
+}  // namespace warpstep::vgpu

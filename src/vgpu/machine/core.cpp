@@ -1,0 +1,44 @@
+#include "vgpu/machine/core.h"
+
+#include "vgpu/memory/address_space.h"
+
+namespace warpstep::vgpu {
+
+void Region::record(const std::byte* first, size_t size, AccessKind kind) const {
+  if (kind == AccessKind::Atomic) throw NeedsItsTurn();
+  if (!isWatched) journal->refuseWrite(bytes);
+  if (kind == AccessKind::Read) {
+    journal->noteRead(first, size);
+  } else {
+    journal->noteWrite(first, size);
+  }
+}
+
+const Region* Core::fetchRegion(uint64_t address) {
+  const std::vector<std::byte>& arguments = grid_.request().arguments;
+  Region region{.range = {kParamWindow, arguments.size()},
+                .bytes = const_cast<std::byte*>(arguments.data())};
+  if (!region.range.contains(address)) {
+    const std::optional<Allocation> allocation = grid_.memory().find(address);
+    if (!allocation) return nullptr;
+    region = {.range = allocation->range,
+              .bytes = allocation->bytes,
+              .isWritable = allocation->kind != AllocationKind::Constant,
+              .isGlobal = true,
+              .journal = journal_,
+              .isWatched = journal_ != nullptr && journal_->watches(allocation->bytes)};
+  }
+  return &(regions_[fetches_++ % regions_.size()] = region);
+}
+
+void Core::forgetRegions() {
+  regions_.fill({});
+  fetches_ = 0;
+}
+
+void Core::setJournal(Journal* journal) {
+  journal_ = journal;
+  forgetRegions();
+}
+
+}  // namespace warpstep::vgpu

@@ -1,0 +1,71 @@
+#pragma once
+
+#include <array>
+#include <functional>
+#include <string_view>
+
+#include "vgpu/machine/grid.h"
+#include "vgpu/machine/journal.h"
+
+namespace warpstep::vgpu {
+
+/// Generic addresses that lie side by side in warpstep's process too.
+struct Region {
+  AddressRange range;
+  std::byte* bytes = nullptr;
+  bool isWritable = false;
+  bool isGlobal = false;
+  /// Set for global memory while blocks run ahead: see `noteAccess`.
+  Journal* journal = nullptr;
+  bool isWatched = false;
+
+  std::byte* at(uint64_t address) const { return bytes + (address - range.begin); }
+
+  /// Call it before every access that will succeed.
+  void noteAccess(const std::byte* first, size_t size, AccessKind kind) const {
+    if (journal != nullptr && (isWatched || kind != AccessKind::Read)) record(first, size, kind);
+  }
+
+ private:
+  void record(const std::byte* first, size_t size, AccessKind kind) const;
+};
+
+/// What the blocks on one thread of the host share: its ways to global memory and to the output.
+class Core {
+ public:
+  using Printer = std::function<void(uint64_t block, std::string_view text)>;
+
+  Core(Grid& grid, Printer print) : grid_(grid), print_(std::move(print)) {}
+
+  Grid& grid() const { return grid_; }
+  void print(uint64_t block, std::string_view text) const { print_(block, text); }
+
+  /// The allocation, or the kernel's arguments, at `address`; null if there is none.
+  /// The result is valid until the next call.
+  const Region* regionAt(uint64_t address) {
+    for (const Region& region : regions_) {
+      if (address - region.range.begin < region.range.size) return &region;
+    }
+    return fetchRegion(address);
+  }
+  /// For when memory may have been freed.
+  void forgetRegions();
+
+  /// With a journal, blocks run ahead of their turn.
+  void setJournal(Journal* journal);
+  /// Call it before doing what cannot be undone, or what shows the order of blocks.
+  void requireTurn() const {
+    if (journal_ != nullptr) throw NeedsItsTurn();
+  }
+
+ private:
+  const Region* fetchRegion(uint64_t address);
+
+  Grid& grid_;
+  Printer print_;
+  Journal* journal_ = nullptr;
+  std::array<Region, 16> regions_;
+  size_t fetches_ = 0;
+};
+
+}  // namespace warpstep::vgpu

@@ -1,0 +1,85 @@
+#pragma once
+
+// What lets blocks run ahead of their turn: a record of the global memory that each touched, and
+// the means to undo its writes. Addresses here are those of warpstep's own process.
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <deque>
+#include <mutex>
+#include <span>
+#include <unordered_map>
+#include <unordered_set>
+#include <vector>
+
+namespace warpstep::vgpu {
+
+/// Thrown at a block that runs ahead when it needs what only its turn can give.
+struct NeedsItsTurn {};
+
+struct ByteSpan {
+  uintptr_t begin = 0;
+  uintptr_t end = 0;
+};
+
+struct Footprint {
+  std::vector<ByteSpan> reads;
+  std::vector<ByteSpan> writes;
+};
+
+/// Whether one block wrote a byte that another read or wrote.
+bool haveConflict(std::span<const Footprint> blocks);
+
+/// Pages as they were before their first write. Any thread may call `save`.
+class PageBackup {
+ public:
+  static constexpr uintptr_t kPageSize = 4096;
+
+  /// Throws NeedsItsTurn when the backup is full.
+  void save(uintptr_t page);
+  /// Every page of the span must have been saved.
+  void restore(ByteSpan span) const;
+  void clear() { saved_.clear(); }
+
+ private:
+  using Page = std::array<std::byte, kPageSize>;
+
+  std::mutex mutex_;
+  std::unordered_map<uintptr_t, const Page*> saved_;
+  std::deque<Page> pages_;
+};
+
+/// The allocations that the launch is known to write, by their first byte. Only those need their
+/// accesses recorded.
+using WrittenAllocations = std::unordered_set<const std::byte*>;
+
+/// One core's recorder, for one batch of blocks.
+class Journal {
+ public:
+  Journal(PageBackup& backup, const WrittenAllocations& written)
+      : backup_(backup), written_(written) {}
+
+  void recordInto(Footprint& footprint) { footprint_ = &footprint; }
+
+  bool watches(const std::byte* allocation) const { return written_.contains(allocation); }
+  void noteRead(const std::byte* bytes, size_t size);
+  /// Call it before writing.
+  void noteWrite(const std::byte* bytes, size_t size);
+
+  /// Throws NeedsItsTurn, and remembers that later batches must watch the allocation.
+  [[noreturn]] void refuseWrite(const std::byte* allocation);
+  const WrittenAllocations& refused() const { return refused_; }
+
+ private:
+  void add(std::vector<ByteSpan>& spans, ByteSpan span);
+
+  PageBackup& backup_;
+  const WrittenAllocations& written_;
+  WrittenAllocations refused_;
+  Footprint* footprint_ = nullptr;
+  size_t spanCount_ = 0;
+  std::array<uintptr_t, 251> savedPages_{};  ///< A cache that spares the backup's lock.
+};
+
+}  // namespace warpstep::vgpu
