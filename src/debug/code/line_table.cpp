@@ -38,6 +38,7 @@ class LineTable::Builder {
       placeByDirectives();
     }
     fillGaps(flow);
+    if (!owner_.empty()) startStatementsOnTheirFirstLines();
     findBeginnings();
   }
 
@@ -169,6 +170,30 @@ class LineTable::Builder {
     SpotId following = last != found_.rend() ? **last : intern(0, 0, 0);
     for (uint32_t at = count_; at-- > 0;) {
       table_.spotAt_[at] = following = found_[at].value_or(following);
+    }
+  }
+
+  /// A statement over several lines may compute its later ones first. Its very first instruction
+  /// is given to the first line, so that a stop there comes before any of it has run.
+  void startStatementsOnTheirFirstLines() {
+    std::vector<bool> isSeen(table_.spots_.size());
+    for (uint32_t at = 0; at < count_; ++at) {
+      const SpotId id = table_.spotAt_[at];
+      const Spot& spot = table_.spots_[id];
+      if (isSeen[id] || !spot.isUsers()) continue;
+      isSeen[id] = true;
+      const size_t column = body_.instructions[at].location.column - size_t{1};
+      uint32_t start = at;
+      for (; start > 0; --start) {
+        const std::optional<SpotId> before = table_.spotIn(spot.routine, table_.spotAt_[start - 1]);
+        const Spot& earlier = table_.spots_[before.value_or(id)];
+        if (earlier.file != spot.file || earlier.line <= spot.line) break;
+        if (!spot.file->reaches(spot.line, column, earlier.line)) break;
+      }
+      const bool leavesCode = start + 1 < at && table_.spotAt_[start] == table_.spotAt_[start + 1];
+      if (leavesCode && table_.spots_[table_.spotAt_[start]].routine == spot.routine) {
+        table_.spotAt_[start] = id;
+      }
     }
   }
 

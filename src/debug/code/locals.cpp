@@ -90,11 +90,21 @@ void Locals::addMoves(Local& local) const {
     if (begin > end) continue;
     local.moves[begin] = range.location;
     if (range.location.kind != Location::Kind::Register) continue;
-    // Neighbouring ranges with one register are merged, which hides the later assignments.
-    for (const uint32_t writer : writersOf(homeAt(range.location).registerIndex)) {
-      if (begin <= writer && writer < end) local.moves[writer + 1] = range.location;
+    // Neighbouring ranges with one register are merged, which hides the later moves.
+    const std::vector<uint32_t>& writers = writersOf(homeAt(range.location).registerIndex);
+    for (const uint32_t writer : writers) {
+      const bool isOwn = writers.size() == 1 || copiesValueOf(local, writer);
+      if (isOwn && begin <= writer && writer < end) local.moves[writer + 1] = range.location;
     }
   }
+}
+
+bool Locals::copiesValueOf(const Local& local, uint32_t instruction) const {
+  const ptx::Instruction& copy = body_.instructions[instruction];
+  return isOpcode(copy, "mov") && !copy.operands.empty() &&
+         std::ranges::any_of(local.variable.ranges, [&](const ptx::dwarf::LocationRange& range) {
+           return range.location.name == copy.operands.back().name;
+         });
 }
 
 void Locals::addTruthValues() {
@@ -202,37 +212,47 @@ std::vector<Home> Locals::fixedHomes(const Local& local) const {
   return homes;
 }
 
-std::vector<Home> Locals::homesOf(const Local& local, uint32_t instruction) const {
-  if (local.moves.empty()) return fixedHomes(local);
-
-  // Walks back along every path to the nearest assignment.
-  std::set<uint32_t, std::greater<>> assignments;
-  std::vector<bool> passed(body_.instructions.size());
+Locals::Trail Locals::walkBack(const Local& local, uint32_t instruction,
+                               const std::set<uint32_t>& ignored) const {
+  Trail trail{.passed = std::vector<bool>(body_.instructions.size())};
   std::vector<uint32_t> open = {instruction};
   while (!open.empty()) {
     const uint32_t at = open.back();
     open.pop_back();
-    if (local.moves.contains(at)) {
-      assignments.insert(at);
+    if (local.moves.contains(at) && !ignored.contains(at)) {
+      trail.moves.insert(at);
       continue;
     }
+    // Each turn of a loop has new variables.
     if (at == local.begin && local.depth > 1 && at < local.moves.begin()->first) continue;
     for (const uint32_t from : function_.flow().predecessors(at)) {
-      if (!passed[from]) open.push_back(from);
-      passed[from] = true;
+      if (!trail.passed[from]) open.push_back(from);
+      trail.passed[from] = true;
     }
   }
+  return trail;
+}
 
-  std::vector<Home> homes;
-  for (const uint32_t at : assignments) {
-    Home home = homeAt(local.moves.at(at));
-    const bool isOverwritten = std::ranges::any_of(writersOf(home.registerIndex),
-                                                   [&](uint32_t writer) { return passed[writer]; });
-    if (isOverwritten) home = {};
-    home.isSetInLoop = function_.flow().isInLoop(at);
-    homes.push_back(std::move(home));
+std::vector<Home> Locals::homesOf(const Local& local, uint32_t instruction) const {
+  if (local.moves.empty()) return fixedHomes(local);
+  // nvcc lets a variable follow its value into the register that joins another variable's
+  // branches. Where that register is written again, the value is still where it was copied from.
+  std::set<uint32_t> ignored;
+  while (true) {
+    const Trail trail = walkBack(local, instruction, ignored);
+    const size_t ignoredBefore = ignored.size();
+    std::vector<Home> homes;
+    for (const uint32_t at : trail.moves) {
+      Home home = homeAt(local.moves.at(at));
+      const bool isOverwritten = std::ranges::any_of(
+          writersOf(home.registerIndex), [&](uint32_t writer) { return trail.passed[writer]; });
+      if (isOverwritten && at > 0 && copiesValueOf(local, at - 1)) ignored.insert(at);
+      if (isOverwritten) home = {};
+      home.isSetInLoop = function_.flow().isInLoop(at);
+      homes.push_back(std::move(home));
+    }
+    if (ignored.size() == ignoredBefore) return homes;
   }
-  return homes;
 }
 
 }  // namespace warpstep::debug

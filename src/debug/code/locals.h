@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <map>
+#include <set>
 #include <string>
 #include <unordered_map>
 #include <vector>
@@ -56,6 +57,14 @@ class Locals {
   std::vector<Home> homesOf(const Local& local, uint32_t instruction) const;
 
  private:
+  /// The nearest moves on all paths back from an instruction, and the instructions since.
+  struct Trail {
+    std::set<uint32_t, std::greater<>> moves;
+    std::vector<bool> passed;
+  };
+
+  Trail walkBack(const Local& local, uint32_t instruction, const std::set<uint32_t>& ignored) const;
+  bool copiesValueOf(const Local& local, uint32_t instruction) const;
   void addScope(const ptx::dwarf::Scope& scope, const Local& context);
   void addMoves(Local& local) const;
   void addTruthValues();

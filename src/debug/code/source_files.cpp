@@ -88,6 +88,17 @@ int SourceFile::endOfBlock(int line, size_t column) const {
   return 0;
 }
 
+bool SourceFile::reaches(int line, size_t column, int laterLine) const {
+  if (column >= code(line).size()) return false;
+  for (int depth = 0; line < laterLine; ++line, column = 0) {
+    for (const char c : code(line).substr(column)) {
+      depth += (c == '(') - (c == ')');
+      if (depth < 0 || c == ';' || c == '}') return false;
+    }
+  }
+  return true;
+}
+
 SourceFiles::SourceFiles(std::vector<std::pair<fs::path, fs::path>> sourceMap)
     : sourceMap_(std::move(sourceMap)) {}
 

@@ -28,6 +28,8 @@ class SourceFile {
   int endOfFunction(int signature, int lastCode) const;
   /// The line of the brace that closes the block round a statement; 0 if the text does not tell.
   int endOfBlock(int line, size_t column) const;
+  /// Whether a statement that starts at this line and column goes on into `laterLine`.
+  bool reaches(int line, size_t column, int laterLine) const;
 
  private:
   const std::vector<std::string>& lines() const;

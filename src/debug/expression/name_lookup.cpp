@@ -16,27 +16,16 @@ const Type* pointee(const Type& self) {
   return isPointer(self) ? self.plain().target : nullptr;
 }
 
-bool isLambda(const Type& type) {
-  return type.plain().name.ends_with('}');
-}
-
 const Node* findInThis(std::string_view name, Names& names, TreeBuilder& builder) {
   const std::optional<Symbol> self = names.findLocal("this");
   if (!self || pointee(*self->type) == nullptr) return nullptr;
   const Node* object = builder.symbol(*self);
   if (findMember(*pointee(*self->type), name)) return builder.member(object, name);
-  // A lambda in a member function has captured the `this` that its source means.
-  if (!isLambda(*pointee(*self->type))) return nullptr;
-  for (const std::string_view capture : {"this", "__this"}) {
-    const std::optional<Member> outer = findMember(*pointee(*self->type), capture);
-    if (!outer) continue;
-    if (name == "this") return builder.member(object, capture);
-    const Type* owner = pointee(*outer->type);
-    if (findMember(owner != nullptr ? *owner : *outer->type, name)) {
-      return builder.member(builder.member(object, capture), name);
-    }
-  }
-  return nullptr;
+  // A lambda in a member function may have captured the `this` that its source means.
+  if (!findMember(*pointee(*self->type), "this")) return nullptr;
+  object = builder.member(object, "this");
+  const Type* outer = pointee(*object->type);
+  return outer != nullptr && findMember(*outer, name) ? builder.member(object, name) : nullptr;
 }
 
 const Node* findConstant(std::string_view name, TreeBuilder& builder) {

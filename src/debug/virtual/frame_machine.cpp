@@ -80,9 +80,18 @@ void FrameMachine::assign(size_t handle, uint64_t bits) const {
   if (binding.kind != Binding::Kind::InFrame) {
     throw usageError("`" + binding.name + "` cannot be changed");
   }
-  const ptx::dwarf::Location& location = choose(binding).home->location;
+  const Choice current = choose(binding);
+  const ptx::dwarf::Location& location = current.home->location;
   if (location.kind != Where::Register || !thread_.writeRegister(level_, location.name, bits)) {
     throw usageError("`" + binding.name + "` cannot be changed: the compiler made it a constant");
+  }
+  // Before a branch the value is copied for the join, and the code goes on to use both.
+  for (const auto& [instruction, other] : binding.local->moves) {
+    const std::optional<vgpu::RegisterValue> copy =
+        other.kind == Where::Register ? thread_.readRegister(level_, other.name) : std::nullopt;
+    if (copy && copy->isWritten && holding(copy->bits).bytes == current.storage.bytes) {
+      thread_.writeRegister(level_, other.name, bits);
+    }
   }
 }
 

@@ -71,7 +71,7 @@ Symbol FrameNames::bind(const Local& local, Kind kind) {
     const FunctionMap& owner = kind == Kind::InKernel ? context_.kernel() : *frame_.function;
     return bind(local.variable, owner.module(), kind);
   }
-  Binding binding{.name = local.variable.name, .line = local.variable.line};
+  Binding binding{.name = local.variable.name, .local = &local};
   if (isDeclared(local))
     binding.homes = frame_.function->locals().homesOf(local, frame_.instruction);
   return add(*local.variable.type, std::move(binding));

@@ -22,7 +22,7 @@ struct Binding {
 
   Kind kind = Kind::InFrame;
   std::string name;
-  int line = 0;  ///< Of a local's declaration.
+  const Local* local = nullptr;
   std::vector<Home> homes;
   expression::Storage storage;
 };

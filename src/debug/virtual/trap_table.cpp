@@ -77,7 +77,9 @@ void TrapTable::armLine(const Trap& trap, const FunctionMap& function, const Sou
     if (site.kind == StopSite::Kind::Arrival) {
       arrivals.emplace_back(frame, std::move(armed));
     } else if (site.kind == StopSite::Kind::LoopHead &&
-               namesAny(armed, [&](const Binding& binding) { return binding.line == line; })) {
+               namesAny(armed, [&](const Binding& binding) {
+                 return binding.local != nullptr && binding.local->variable.line == line;
+               })) {
       turns.emplace_back(frame, std::move(armed));
     }
   }

@@ -165,6 +165,8 @@ Member TypeReader::readMember(const Die& die) {
   Member member{.name = die.text(DW_AT_name),
                 .type = &readNested(die.reference(DW_AT_type), 0),
                 .offset = memberOffset(die)};
+  // Only a lambda has a pointer without a name.
+  if (member.name.empty() && member.type->plain().kind == Kind::Pointer) member.name = "this";
   if (die.tag() == DW_TAG_inheritance || member.name.starts_with("__b_") ||
       member.name.starts_with("__v_")) {
     member.isBase = true;

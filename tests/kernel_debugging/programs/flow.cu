@@ -96,7 +96,7 @@ __global__ void calls(int* out) {
   result += sqrtf(result) + min(result, 3);       // ROOT
   if (result < 0) printf("result %d\n", result);  // PRINT
   out[1 + threadIdx.x] = result;                  // CALLS_STORE
-}
+}  // CALLS_END
 
 __global__ void faults(int* out, int* missing) {
   const int i = threadIdx.x;
@@ -122,7 +122,7 @@ __global__ void ranges(int* out) {
     ++turns;             // DO_BODY
   } while (turns < 2);   // DO_WHILE
   out[threadIdx.x] += turns;  // RANGES_STORE
-}
+}  // RANGES_END
 
 __global__ void groups(int* out) {
   const auto block = cooperative_groups::this_thread_block();  // GROUPS

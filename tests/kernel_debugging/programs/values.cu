@@ -159,3 +159,27 @@ __global__ void changes(int* out, int count) {
   }
   *out += found;  // CHANGED
 }
+
+struct Scaler {
+  int factor;
+  __device__ int apply(int amount) const {
+    const auto scale = [this](int value) {
+      return value * factor;  // CAPTURED_THIS
+    };
+    return scale(amount);
+  }
+};
+
+__global__ void joins(int* out) {
+  const int lane = threadIdx.x;
+  const bool low = lane < 2, odd = lane % 2 == 1;
+  int first = lane + 10;
+  int second = lane + 20;
+  if (lane == 3) first = second = 30;
+  const int picked = odd ? first : second;
+  int total = picked;
+  if (low) {
+    total += 100;  // JOINS_BRANCH
+  }
+  out[lane] = Scaler{2}.apply(total) + first + second;  // JOINS
+}  // JOINS_END
