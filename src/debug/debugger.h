@@ -1,17 +1,23 @@
 #pragma once
 
-#include <array>
+#include <atomic>
 #include <functional>
 #include <memory>
+#include <mutex>
 #include <optional>
 #include <string>
 #include <vector>
 
+#include "debug/device.h"
 #include "debug/inspector.h"
 #include "debug/model.h"
 #include "debug/options.h"
 
 namespace warpstep::debug {
+
+class BreakpointTable;
+class DeviceCode;
+class FocusRules;
 
 /// One debugging session: breakpoints, focus and stepping rules, the same on both devices.
 ///
@@ -26,7 +32,8 @@ class Debugger {
   ~Debugger();
 
   /// Changes apply from the next `start`.
-  Options& options();
+  Options& options() { return options_; }
+  const DeviceCode& deviceCode() const { return *code_; }
 
   /// Takes `place`, `condition` and `temporary` from `wanted`. A place that has no code yet stays
   /// pending.
@@ -35,14 +42,21 @@ class Debugger {
   void enableBreakpoint(int id, bool enabled);
   void setCondition(int id, const std::string& condition);
   std::vector<Breakpoint> breakpoints() const;
+  /// Where a breakpoint at `place` would stand.
+  std::optional<SourceLine> locate(const Place& place);
 
   /// Runs the program from its beginning, ending an earlier run.
   Stop start();
   /// Steps concern `frame`, which is the innermost one except to step out of an outer function.
   Stop resume(Motion motion, FrameId frame);
+  /// Runs until `thread` reaches `place`, or something else stops the program. A host thread may
+  /// name a place in a kernel, which the first GPU thread to get there reaches.
+  Stop runTo(const Place& place, ThreadId thread);
   /// Ends the program and keeps the breakpoints.
   void kill();
   bool isAlive() const;
+  /// Throws Error unless `isAlive`.
+  void requireAlive() { liveRun(); }
 
   /// The user's choice of the thread to follow. In a kernel the program may have to run to get
   /// there, and the stop comes back; elsewhere it holds for the launches to come. Nothing clears
@@ -50,7 +64,7 @@ class Debugger {
   std::optional<Stop> chooseFocus(const std::optional<GpuThread>& thread);
   /// Throws what `chooseFocus` would, without running anything.
   void checkFocus(const GpuThread& thread);
-  std::optional<GpuThread> chosenFocus() const;
+  std::optional<GpuThread> chosenFocus() const { return options_.focus; }
 
   /// The focused GPU thread first, if a kernel is stopped.
   std::vector<Thread> threads();
@@ -59,6 +73,8 @@ class Debugger {
   KernelInspector* kernel();
   /// Host or device memory, whichever the address is to `thread`.
   std::string readMemory(ThreadId thread, uint64_t address, size_t size);
+  /// How many bytes of its device allocation lie from `address` on, where that is known.
+  std::optional<uint64_t> bytesFrom(uint64_t address);
   /// Passes a command to the gdb underneath and returns what it printed.
   std::string runGdbCommand(const std::string& command);
 
@@ -71,8 +87,39 @@ class Debugger {
   bool interject(std::function<void()> action);
 
  private:
-  class Session;
-  std::unique_ptr<Session> session_;
+  struct Run;
+
+  Run& run();
+  Run& liveRun();
+  void endRun();
+  /// Calls `move` with the program counted as running, and keeps the state right if it throws.
+  Stop supervise(bool acceptsInterjections, const std::function<Stop()>& move);
+  Stop continueWith(const std::string& command);
+  Stop stepHost(Motion motion, FrameId frame);
+  Stop stepKernel(Motion motion, int level);
+  Stop leaveKernel(ThreadId launcher);
+  /// The stop that `event` is for the user; nothing if the program is to go on.
+  std::optional<Stop> judge(const Event& event);
+  std::optional<Stop> judgeHost(const HostStop& stop);
+  std::optional<Stop> judgeKernel(const KernelEvent& event);
+  /// Where `stop` is a kernel's entry, goes on to the thread that the user chose.
+  Stop arriveAtChosenThread(Stop stop);
+  Stop reachChosenThread(Stop arrival);
+  void runInterjections();
+
+  Options options_;
+  Listener listener_;
+  std::unique_ptr<DeviceCode> code_;
+  std::unique_ptr<BreakpointTable> breakpoints_;
+  std::unique_ptr<FocusRules> rules_;
+
+  std::mutex mutex_;  ///< Guards what follows against the calls from other threads.
+  std::unique_ptr<Run> run_;
+  bool running_ = false;
+  bool acceptsInterjections_ = false;
+  std::vector<std::function<void()>> interjections_;
+  std::atomic<bool> pauseWanted_ = false;
+  std::atomic<bool> abandoned_ = false;
 };
 
 }  // namespace warpstep::debug

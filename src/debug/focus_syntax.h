@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <string>
 #include <string_view>
 
 #include "debug/model.h"
@@ -12,6 +13,11 @@ namespace warpstep::debug {
 /// Throws Error that shows the forms.
 GpuThread parseFocus(std::string_view text, const GpuThread& current,
                      const std::optional<LaunchInfo>& launch);
+
+bool isInRange(const GpuThread& thread, const LaunchInfo& launch);
+
+/// A sentence that gives the launch's blocks and threads.
+std::string describeRange(const LaunchInfo& launch);
 
 /// Throws Error that gives the launch's range unless it has this thread.
 void requireInRange(const GpuThread& thread, const LaunchInfo& launch);

@@ -103,6 +103,7 @@ struct Breakpoint {
   bool temporary = false;
   std::optional<SourceLine> boundTo;  ///< Nothing while no known code has the place.
   std::string whyUnbound;
+  bool inKernel = false;  ///< The place has device code.
   int hits = 0;
 };
 

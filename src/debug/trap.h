@@ -8,6 +8,13 @@
 
 namespace warpstep::debug {
 
+/// The ids of warpstep's own traps and breakpoints. The user's count from 1.
+inline constexpr int kEntryTrap = -1;
+inline constexpr int kSeekTrap = -2;
+inline constexpr int kMainBreakpoint = -3;
+inline constexpr int kRunToBreakpoint = -4;
+inline constexpr int kLaunchEndBreakpoint = -5;
+
 /// A place in device code where threads are to stop. The debugger derives traps from breakpoints
 /// and the focus rules; devices only obey them.
 struct Trap {

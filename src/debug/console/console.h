@@ -22,21 +22,23 @@ struct Reply {
 struct ConsoleState {
   FrameId frame;      ///< The frame that commands look at.
   SourceLine listed;  ///< Where a bare `list` goes on.
+  fs::path mainFile;  ///< What a bare line number means before any source has been shown.
+  std::vector<std::string> displayed;
   bool colour = false;
 };
 
 /// The typed commands of the terminal and of an editor's debug console.
 class Console {
  public:
-  Console(Debugger& debugger, bool colour);
+  Console(Debugger& debugger, bool colour, fs::path mainFile = {});
 
   /// Throws Error for a wrong command.
   Reply execute(std::string_view line);
 
   /// Whether an editor should treat `line` as a command rather than an expression.
   static bool isCommand(std::string_view line);
-  /// Whether an empty line after `line` repeats it.
-  static bool repeats(std::string_view line);
+  /// What an empty line after `line` means; empty for nothing.
+  static std::string repetitionOf(std::string_view line);
   static std::vector<std::string> complete(std::string_view prefix);
 
   void selectFrame(FrameId frame);

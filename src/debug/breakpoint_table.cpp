@@ -1,0 +1,171 @@
+#include "debug/breakpoint_table.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "base/text.h"
+#include "debug/trap.h"
+
+namespace warpstep::debug {
+
+void BreakpointTable::attach(GdbBreakpoints* gdb) {
+  gdb_ = gdb;
+  programLoaded_ = false;
+  if (gdb_ == nullptr) return;
+  for (const auto& [id, breakpoint] : breakpoints_) insert(breakpoint);
+}
+
+Breakpoint& BreakpointTable::find(int id) {
+  const auto found = breakpoints_.find(id);
+  if (found == breakpoints_.end()) {
+    throw usageError(fmt::format("there is no breakpoint {}", id),
+                     "`info breakpoints` lists them.");
+  }
+  return found->second;
+}
+
+Breakpoint BreakpointTable::add(const Breakpoint& wanted) {
+  Breakpoint added = store({.id = lastId_ + 1,
+                            .place = wanted.place,
+                            .condition = std::string(trim(wanted.condition)),
+                            .temporary = wanted.temporary});
+  ++lastId_;
+  return added;
+}
+
+Breakpoint BreakpointTable::addHidden(const Place& place) {
+  return store({.id = kRunToBreakpoint, .place = place});
+}
+
+void BreakpointTable::removeHidden() {
+  breakpoints_.erase(kRunToBreakpoint);
+  if (gdb_ != nullptr) gdb_->remove(kRunToBreakpoint);
+}
+
+Breakpoint BreakpointTable::store(Breakpoint breakpoint) {
+  auto& [file, line] = breakpoint.place.source;
+  if (breakpoint.place.function.empty() && (file.empty() || line < 1)) {
+    throw usageError("a breakpoint needs a function, or a file and a line from 1 on");
+  }
+  if (file.is_absolute()) file = resolvePath(file);
+  try {
+    insert(breakpoint);
+  } catch (const gdb::CommandError&) {
+    gdb_->remove(breakpoint.id);
+    throw;
+  }
+  bind(breakpoint);
+  return breakpoints_[breakpoint.id] = breakpoint;
+}
+
+void BreakpointTable::remove(int id) {
+  find(id);
+  breakpoints_.erase(id);
+  gdb_->remove(id);
+}
+
+void BreakpointTable::enable(int id, bool enabled) {
+  find(id).enabled = enabled;
+  gdb_->enable(id, enabled);
+}
+
+void BreakpointTable::setCondition(int id, const std::string& condition) {
+  Breakpoint& breakpoint = find(id);
+  breakpoint.condition = trim(condition);
+  insert(breakpoint);
+  bind(breakpoint);
+}
+
+bool BreakpointTable::isOnPatchedFunction(const Breakpoint& breakpoint) const {
+  const std::string& name = breakpoint.place.function;
+  const bool isRuntimes = name.starts_with("__cuda") ||
+                          (name.starts_with("cuda") && name.size() > 4 && std::isupper(name[4]));
+  return options_.device.isVirtual && isRuntimes && !code_.resolve(breakpoint.place);
+}
+
+bool BreakpointTable::awaitsProgramLoad() const {
+  return !programLoaded_ && std::ranges::any_of(breakpoints_, [this](const auto& entry) {
+    return isOnPatchedFunction(entry.second);
+  });
+}
+
+void BreakpointTable::programLoaded() {
+  if (std::exchange(programLoaded_, true)) return;
+  for (const auto& [id, breakpoint] : breakpoints_) {
+    if (isOnPatchedFunction(breakpoint)) insert(breakpoint);
+  }
+}
+
+void BreakpointTable::insert(const Breakpoint& breakpoint) {
+  Place place = breakpoint.place;
+  if (isOnPatchedFunction(breakpoint)) {
+    if (!programLoaded_) return;
+    if (!gdb_->insertAtEntry(breakpoint.id, place.function)) gdb_->insert(breakpoint.id, place);
+  } else {
+    if (place.function.empty()) place.source = code_.resolve(place).value_or(place.source);
+    gdb_->insert(breakpoint.id, place);
+  }
+  if (!breakpoint.condition.empty()) gdb_->setCondition(breakpoint.id, breakpoint.condition);
+  gdb_->enable(breakpoint.id, breakpoint.enabled);
+}
+
+void BreakpointTable::bind(Breakpoint& breakpoint) {
+  breakpoint.boundTo = code_.resolve(breakpoint.place);
+  breakpoint.inKernel = breakpoint.boundTo.has_value();
+  breakpoint.whyUnbound.clear();
+  if (breakpoint.inKernel) return;
+  breakpoint.whyUnbound = breakpoint.place.function.empty()
+                              ? "No code that the program has loaded so far is on that line."
+                              : "The program has loaded no function of that name so far.";
+  if (isOnPatchedFunction(breakpoint) && !programLoaded_) {
+    breakpoint.whyUnbound = "It will be set once the program has loaded.";
+  }
+  for (const GdbBreakpoints::Location& location : gdb_->locations(breakpoint.id)) {
+    if (code_.isKernel(location.function)) {
+      breakpoint.whyUnbound =
+          code_.hasDebugInfo()
+              ? "There is no code on that line."
+              : "The kernel was compiled without -G. Give warpstep the source file or the "
+                "project's folder, and it builds with -G.";
+    } else if (location.rejectsCondition) {
+      breakpoint.whyUnbound = "Its condition means nothing on that line.";
+    } else {
+      const fs::path& file = location.source.file;
+      breakpoint.boundTo = {file.is_absolute() ? code_.userPath(file) : file, location.source.line};
+      breakpoint.whyUnbound.clear();
+      return;
+    }
+  }
+}
+
+void BreakpointTable::refresh() {
+  for (auto& [id, breakpoint] : breakpoints_) {
+    if (breakpoint.boundTo) continue;
+    bind(breakpoint);
+    if (breakpoint.boundTo) listener_.onBreakpointChanged(breakpoint);
+  }
+}
+
+std::optional<int> BreakpointTable::confirmHostHit(const gdb::Value& stop) {
+  const std::optional<int> id = gdb_->idOfStop(stop);
+  if (!id || !breakpoints_.contains(*id)) return std::nullopt;
+  const Place& place = find(*id).place;
+  const gdb::Value& frame = stop["frame"];
+  const std::optional<SourceLine> onDevice = code_.resolve(place);
+  const bool hasSlid =
+      onDevice && place.function.empty() && onDevice->line != frame["line"].integer();
+  if (!hasSlid && !code_.isKernel(frame["func"].text)) return id;
+  for (const GdbBreakpoints::Location& location : gdb_->locations(*id)) {
+    if (location.address == frame["addr"].number()) gdb_->disable(location);
+  }
+  return std::nullopt;
+}
+
+void BreakpointTable::recordHit(int id) {
+  Breakpoint& breakpoint = find(id);
+  ++breakpoint.hits;
+  if (breakpoint.temporary) remove(id);
+}
+
+}  // namespace warpstep::debug

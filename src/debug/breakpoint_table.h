@@ -1,0 +1,62 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <vector>
+
+#include "debug/device_code.h"
+#include "debug/host/gdb_breakpoints.h"
+#include "debug/options.h"
+
+namespace warpstep::debug {
+
+/// The user's breakpoints, which outlast any one run, and their counterparts in the current gdb.
+class BreakpointTable {
+ public:
+  BreakpointTable(const DeviceCode& code, const Options& options, const Listener& listener)
+      : code_(code), options_(options), listener_(listener) {}
+
+  const std::map<int, Breakpoint>& all() const { return breakpoints_; }
+
+  /// Gives all breakpoints to a new gdb; null takes them from the old one.
+  void attach(GdbBreakpoints* gdb);
+
+  /// These need a gdb, and throw Error for an unknown id.
+  Breakpoint add(const Breakpoint& wanted);
+  /// The one breakpoint of warpstep's own that acts as a user's does: `kRunToBreakpoint`.
+  Breakpoint addHidden(const Place& place);
+  void removeHidden();
+  void remove(int id);
+  void enable(int id, bool enabled);
+  void setCondition(int id, const std::string& condition);
+
+  /// The breakpoint that stopped a host thread. Nothing if it was meant for device code and gdb
+  /// had put it on the nearest host code; that place is then switched off.
+  std::optional<int> confirmHostHit(const gdb::Value& stop);
+  /// Counts the hit, and removes a temporary breakpoint.
+  void recordHit(int id);
+  /// Looks again where each breakpoint stands, and reports those that have changed.
+  void refresh();
+
+  /// The virtual GPU overwrites the first bytes of the CUDA runtime's functions as the program
+  /// loads, so breakpoints on those are held back until it has.
+  bool awaitsProgramLoad() const;
+  void programLoaded();
+
+ private:
+  Breakpoint& find(int id);
+  bool isOnPatchedFunction(const Breakpoint& breakpoint) const;
+  Breakpoint store(Breakpoint breakpoint);
+  void insert(const Breakpoint& breakpoint);
+  void bind(Breakpoint& breakpoint);
+
+  const DeviceCode& code_;
+  const Options& options_;
+  const Listener& listener_;
+  GdbBreakpoints* gdb_ = nullptr;
+  bool programLoaded_ = false;
+  std::map<int, Breakpoint> breakpoints_;
+  int lastId_ = 0;
+};
+
+}  // namespace warpstep::debug

@@ -1,0 +1,197 @@
+#include "debug/debugger.h"
+
+#include <fmt/core.h>
+
+#include "debug/breakpoint_table.h"
+#include "debug/device_code.h"
+#include "debug/focus_rules.h"
+#include "debug/focus_syntax.h"
+#include "debug/run.h"
+#include "ptx/executable.h"
+#include "ptx/module.h"
+
+namespace warpstep::debug {
+namespace {
+
+template <typename Callback>
+void ignoreIfUnset(Callback& callback) {
+  if (!callback) callback = [](const auto&) {};
+}
+
+}  // namespace
+
+Debugger::Debugger(Options options, Listener listener)
+    : options_(std::move(options)),
+      listener_(std::move(listener)),
+      code_(std::make_unique<DeviceCode>(options_.sourceMap)),
+      breakpoints_(std::make_unique<BreakpointTable>(*code_, options_, listener_)),
+      rules_(std::make_unique<FocusRules>(breakpoints_->all(), options_, listener_)) {
+  ignoreIfUnset(listener_.onNotice);
+  ignoreIfUnset(listener_.onProgress);
+  ignoreIfUnset(listener_.onBreakpointChanged);
+
+  const fs::path executable = fs::absolute(options_.program.arguments.at(0));
+  options_.program.arguments[0] = executable;
+  for (std::string& text : ptx::readPtx(executable)) {
+    code_->add(std::make_shared<const ptx::Module>(std::move(text)));
+  }
+  const ptx::ExecutableInfo info = ptx::inspectExecutable(executable);
+  if (!info.units.empty() && !info.deviceDebugInfo) {
+    listener_.onNotice(displayPath(executable) +
+                       " was compiled without -G, so its kernels have no variables and their "
+                       "breakpoints may never hit. Give warpstep the source file or the project's "
+                       "folder instead, and it builds with -G.");
+  }
+}
+
+Debugger::~Debugger() {
+  endRun();
+}
+
+Debugger::Run& Debugger::run() {
+  if (run_ && run_->host.gdb().hasGone() && !run_->isAlive) endRun();
+  if (run_) return *run_;
+  auto fresh = std::make_unique<Run>(options_, listener_, *code_, *rules_);
+  const std::lock_guard lock(mutex_);
+  run_ = std::move(fresh);
+  breakpoints_->attach(&run_->breakpoints);
+  return *run_;
+}
+
+Debugger::Run& Debugger::liveRun() {
+  if (!run_ || !run_->isAlive) {
+    throw usageError("the program is not running", "Start it with `run`.");
+  }
+  return *run_;
+}
+
+void Debugger::endRun() {
+  breakpoints_->attach(nullptr);
+  std::unique_ptr<Run> ended;
+  const std::lock_guard lock(mutex_);
+  ended.swap(run_);
+}
+
+void Debugger::kill() {
+  endRun();
+}
+
+bool Debugger::isAlive() const {
+  return run_ && run_->isAlive && !run_->host.gdb().hasGone();
+}
+
+Breakpoint Debugger::addBreakpoint(const Breakpoint& wanted) {
+  run();
+  return breakpoints_->add(wanted);
+}
+
+void Debugger::removeBreakpoint(int id) {
+  run();
+  breakpoints_->remove(id);
+}
+
+void Debugger::enableBreakpoint(int id, bool enabled) {
+  run();
+  breakpoints_->enable(id, enabled);
+}
+
+void Debugger::setCondition(int id, const std::string& condition) {
+  run();
+  breakpoints_->setCondition(id, condition);
+}
+
+std::vector<Breakpoint> Debugger::breakpoints() const {
+  std::vector<Breakpoint> all;
+  for (const auto& [id, breakpoint] : breakpoints_->all()) {
+    if (id > 0) all.push_back(breakpoint);
+  }
+  return all;
+}
+
+std::optional<SourceLine> Debugger::locate(const Place& place) {
+  run();
+  const std::optional<SourceLine> line = breakpoints_->addHidden(place).boundTo;
+  breakpoints_->removeHidden();
+  return line;
+}
+
+void Debugger::checkFocus(const GpuThread& thread) {
+  KernelInspector* stopped = kernel();
+  if (stopped == nullptr) return;
+  requireInRange(thread, stopped->launch());
+  if (run_->device->stateOf(thread) == ThreadState::Finished) {
+    throw usageError(toString(thread) + " has already finished, and going back is not implemented",
+                     "`restart " + toString(thread) + "` starts the program again to follow it.");
+  }
+}
+
+std::vector<Thread> Debugger::threads() {
+  if (!isAlive()) return {};
+  std::vector<Thread> threads = run_->inspector.threads();
+  if (KernelInspector* stopped = kernel()) {
+    const std::string name = stopped->launch().kernel + " " + toString(stopped->focus());
+    threads.insert(threads.begin(), {kFocusedThread, name});
+  }
+  return threads;
+}
+
+Inspector& Debugger::inspector(ThreadId thread) {
+  Run& current = liveRun();
+  if (thread != kFocusedThread) return current.inspector;
+  if (kernel() == nullptr) throw usageError("no kernel is stopped");
+  return *kernel();
+}
+
+KernelInspector* Debugger::kernel() {
+  return isAlive() ? run_->device->kernel() : nullptr;
+}
+
+std::string Debugger::readMemory(ThreadId thread, uint64_t address, size_t size) {
+  Run& current = liveRun();
+  if (size == 0) return {};
+  if (thread == kFocusedThread && kernel() != nullptr) return kernel()->readMemory(address, size);
+  if (std::optional<std::string> bytes = current.device->readMemory(address, size)) return *bytes;
+  if (thread != kFocusedThread) current.inspector.select({thread});
+  return current.inspector.readMemory(address, size);
+}
+
+std::optional<uint64_t> Debugger::bytesFrom(uint64_t address) {
+  return liveRun().device->bytesFrom(address);
+}
+
+std::string Debugger::runGdbCommand(const std::string& command) {
+  Run& current = run();
+  std::string printed = current.host.gdb().console(command);
+  if (current.host.gdb().isRunning()) {
+    current.host.halt();
+    printed += "The program was stopped again: only warpstep's own commands can run it.\n";
+  }
+  return printed;
+}
+
+void Debugger::pause() {
+  const std::lock_guard lock(mutex_);
+  if (!running_) return;
+  pauseWanted_ = true;
+  if (run_) run_->device->interrupt();
+}
+
+void Debugger::abandon() {
+  const std::lock_guard lock(mutex_);
+  abandoned_ = true;
+  if (!run_) return;
+  run_->device->interrupt();
+  run_->host.gdb().killProgram();
+  // A gdb at rest is left for the destructor, which lets it tidy up.
+  if (running_ || run_->host.gdb().isBusy()) run_->host.gdb().kill();
+}
+
+bool Debugger::interject(std::function<void()> action) {
+  const std::lock_guard lock(mutex_);
+  if (!acceptsInterjections_ || !run_) return false;
+  interjections_.push_back(std::move(action));
+  run_->device->interrupt();
+  return true;
+}
+
+}  // namespace warpstep::debug

@@ -1,0 +1,290 @@
+// The part of Debugger that runs the program: continuing, stepping, and moving the focus.
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <csignal>
+
+#include "base/scope_exit.h"
+#include "debug/breakpoint_table.h"
+#include "debug/fault_hints.h"
+#include "debug/focus_rules.h"
+#include "debug/focus_syntax.h"
+#include "debug/run.h"
+#include "debug/step_plan.h"
+
+namespace warpstep::debug {
+namespace {
+
+constexpr const char* kContinue = "-exec-continue";
+
+std::string commandFor(StepPlan::Move move, ThreadId thread) {
+  switch (move.kind) {
+    case StepPlan::Move::Kind::Next:
+      return fmt::format("-exec-next --thread {}", thread);
+    case StepPlan::Move::Kind::Step:
+      return fmt::format("-exec-step --thread {}", thread);
+    case StepPlan::Move::Kind::Finish:
+      return fmt::format("-exec-finish --thread {} --frame {}", thread, move.level);
+    default:
+      return kContinue;
+  }
+}
+
+SourceLine currentLine(KernelInspector& kernel) {
+  const std::vector<Frame> stack = kernel.stack(kFocusedThread);
+  const size_t level = userLevel(stack);
+  return level < stack.size() ? stack[level].source : SourceLine{};
+}
+
+}  // namespace
+
+Stop Debugger::start() {
+  if (run_ && run_->wasStarted) endRun();
+  return supervise(true, [this] {
+    Run& current = run();
+    Command program = options_.program;
+    program.environment = current.device->prepare(program.environment);
+    current.host.prepareStart(program);
+    if (options_.stopAtEntry || breakpoints_->awaitsProgramLoad()) {
+      current.breakpoints.insert(kMainBreakpoint, {.function = "main"});
+    }
+    rules_->programStarts();
+    current.wasStarted = current.isAlive = true;
+    return arriveAtChosenThread(continueWith("-exec-run"));
+  });
+}
+
+Stop Debugger::resume(Motion motion, FrameId frame) {
+  liveRun();
+  KernelInspector* stopped = kernel();
+  const bool inKernel = frame.thread == kFocusedThread;
+  if (motion != Motion::Continue && inKernel && stopped == nullptr) {
+    throw usageError("no kernel is stopped");
+  }
+  return supervise(motion == Motion::Continue, [&] {
+    if (stopped != nullptr) {
+      // The other threads are about to pass the line that the user has just looked at.
+      const SourceLine here = currentLine(*stopped);
+      for (const auto& [id, breakpoint] : breakpoints_->all()) {
+        if (breakpoint.boundTo == here) rules_->spend(id);
+      }
+    }
+    if (motion == Motion::Continue) return arriveAtChosenThread(continueWith(kContinue));
+    if (inKernel) return stepKernel(motion, frame.level);
+    rules_->moveOnHost(motion);
+    return arriveAtChosenThread(stepHost(motion, frame));
+  });
+}
+
+Stop Debugger::runTo(const Place& place, ThreadId thread) {
+  liveRun();
+  const Breakpoint goal = breakpoints_->addHidden(place);
+  const ScopeExit removal([this] { breakpoints_->removeHidden(); });
+  if (!goal.boundTo) throw usageError("cannot run to there", goal.whyUnbound);
+  return supervise(true, [&] {
+    if (thread == kFocusedThread) rules_->moveInKernel(Motion::StepOver);
+    return continueWith(kContinue);
+  });
+}
+
+std::optional<Stop> Debugger::chooseFocus(const std::optional<GpuThread>& thread) {
+  if (thread) checkFocus(*thread);
+  options_.focus = thread;
+  rules_->focusChosen();
+  if (!thread || kernel() == nullptr) return std::nullopt;
+  return supervise(false, [this] { return reachChosenThread({Stop::Reason::Focus}); });
+}
+
+Stop Debugger::arriveAtChosenThread(Stop stop) {
+  KernelInspector* stopped = kernel();
+  const bool atKernelsEntry =
+      stop.thread == kFocusedThread && stop.breakpoints.empty() &&
+      (stop.reason == Stop::Reason::Entry || stop.reason == Stop::Reason::Step);
+  if (!atKernelsEntry || !options_.focus || stopped->focus() == *options_.focus) return stop;
+  if (isInRange(*options_.focus, stopped->launch())) return reachChosenThread(stop);
+  listener_.onNotice(fmt::format("This launch has no {}: {}", toString(*options_.focus),
+                                 describeRange(stopped->launch())));
+  return stop;
+}
+
+Stop Debugger::reachChosenThread(Stop arrival) {
+  Device& device = *run_->device;
+  arrival.thread = kFocusedThread;
+  if (device.stateOf(*options_.focus) != ThreadState::NotStarted) {
+    device.setFocus(*options_.focus);
+    rules_->focusOn(*options_.focus, {kSeekTrap});
+    return arrival;
+  }
+  rules_->seekChosenThread(currentLine(*kernel()));
+  const Stop stop = leaveKernel(device.launchingThread());
+  return stop.reason == Stop::Reason::Focus ? arrival : stop;
+}
+
+Stop Debugger::supervise(bool acceptsInterjections, const std::function<Stop()>& move) {
+  const auto setRunning = [&](bool running) {
+    const std::lock_guard lock(mutex_);
+    running_ = running;
+    acceptsInterjections_ = running && acceptsInterjections;
+    pauseWanted_ = false;
+  };
+  const auto comeToRest = [&] {
+    setRunning(false);
+    rules_->stopped();
+    listener_.onProgress({});
+  };
+  setRunning(true);
+  try {
+    if (abandoned_) throw interruptedError();
+    Stop stop = move();
+    comeToRest();
+    runInterjections();
+    if (isAlive()) breakpoints_->refresh();
+    return stop;
+  } catch (const std::exception&) {
+    comeToRest();
+    const bool isLost =
+        !isAlive() || run_->host.gdb().isRunning() || run_->host.gdb().programPid() == 0;
+    if (isLost || abandoned_) endRun();
+    if (abandoned_) return {.reason = Stop::Reason::Exited, .termination = {.signal = SIGKILL}};
+    runInterjections();
+    throw;
+  }
+}
+
+void Debugger::runInterjections() {
+  std::vector<std::function<void()>> actions;
+  {
+    const std::lock_guard lock(mutex_);
+    actions.swap(interjections_);
+  }
+  for (const std::function<void()>& action : actions) action();
+}
+
+Stop Debugger::continueWith(const std::string& command) {
+  std::optional<Stop> stop = judge(run_->device->run(command));
+  while (!stop) stop = judge(run_->device->run(kContinue));
+  return *stop;
+}
+
+Stop Debugger::stepHost(Motion motion, FrameId frame) {
+  const std::vector<Frame> start = run_->inspector.stack(frame.thread);
+  const StepPlan plan(motion, start, frame.level);
+  for (StepPlan::Move move = plan.first(); move.kind != StepPlan::Move::Kind::Done;) {
+    if (move.kind == StepPlan::Move::Kind::Leave) return continueWith(kContinue);
+    const Event event = run_->device->run(commandFor(move, frame.thread));
+    if (std::optional<Stop> stop = judge(event)) {
+      const bool enteredKernel = motion == Motion::StepInto && stop->reason == Stop::Reason::Entry;
+      if (enteredKernel) stop->reason = Stop::Reason::Step;
+      return *stop;
+    }
+    const auto* onHost = std::get_if<HostStop>(&event);
+    const bool stepped = onHost != nullptr && onHost->kind == HostStop::Kind::Stepped;
+    move = plan.after(run_->inspector.stack(frame.thread), stepped);
+  }
+  return {Stop::Reason::Step, frame.thread};
+}
+
+Stop Debugger::stepKernel(Motion motion, int level) {
+  Device& device = *run_->device;
+  const ThreadId launcher = device.launchingThread();
+  rules_->moveInKernel(motion);
+  if (motion == Motion::StepOut) {
+    const std::vector<Frame> stack = kernel()->stack(kFocusedThread);
+    if (userLevel(stack, level + 1) == stack.size()) return leaveKernel(launcher);
+  }
+  while (true) {
+    const Event event = device.step(motion, level);
+    if (std::optional<Stop> stop = judge(event)) return *stop;
+    const auto* inKernel = std::get_if<KernelEvent>(&event);
+    if (inKernel == nullptr || inKernel->kind != KernelEvent::Kind::Paused) {
+      return leaveKernel(launcher);
+    }
+  }
+}
+
+Stop Debugger::leaveKernel(ThreadId launcher) {
+  // The host waits inside its launch call, so stepping over that line sees the kernel out.
+  return stepHost(Motion::StepOver, {launcher});
+}
+
+std::optional<Stop> Debugger::judge(const Event& event) {
+  if (abandoned_) throw interruptedError();
+  const auto* onHost = std::get_if<HostStop>(&event);
+  std::optional<Stop> stop =
+      onHost != nullptr ? judgeHost(*onHost) : judgeKernel(std::get<KernelEvent>(event));
+  if (stop) return stop;
+  runInterjections();
+  if (!pauseWanted_) return std::nullopt;
+  if (KernelInspector* stopped = kernel()) {
+    rules_->focusOn(stopped->focus());
+    return Stop{Stop::Reason::Pause, kFocusedThread};
+  }
+  return Stop{Stop::Reason::Pause, onHost != nullptr ? std::max(onHost->thread, 1) : 1};
+}
+
+std::optional<Stop> Debugger::judgeHost(const HostStop& stop) {
+  switch (stop.kind) {
+    case HostStop::Kind::Exited:
+      run_->isAlive = false;
+      rules_->programEnded();
+      return Stop{.reason = Stop::Reason::Exited, .termination = stop.termination};
+    case HostStop::Kind::Faulted:
+      return Stop{.reason = Stop::Reason::Fault, .thread = stop.thread, .fault = stop.fault};
+    case HostStop::Kind::Breakpoint:
+      break;
+    default:
+      return std::nullopt;
+  }
+  breakpoints_->programLoaded();
+  const bool atMain = run_->breakpoints.idOfStop(stop.record) == kMainBreakpoint;
+  const std::optional<int> id = breakpoints_->confirmHostHit(stop.record);
+  if (id == kRunToBreakpoint) return Stop{Stop::Reason::Step, stop.thread};
+  if (id) {
+    breakpoints_->recordHit(*id);
+    return Stop{Stop::Reason::Breakpoint, stop.thread, {*id}};
+  }
+  if (atMain && options_.stopAtEntry) return Stop{Stop::Reason::Entry, stop.thread};
+  return std::nullopt;
+}
+
+std::optional<Stop> Debugger::judgeKernel(const KernelEvent& event) {
+  Stop stop{.thread = kFocusedThread};
+  switch (event.kind) {
+    case KernelEvent::Kind::Stepped:
+      stop.reason = Stop::Reason::Step;
+      return stop;
+    case KernelEvent::Kind::Faulted:
+      rules_->focusOn(kernel()->focus());
+      rules_->kernelShown();
+      stop.reason = Stop::Reason::Fault;
+      stop.fault = withNullPointerHint(event.fault, *kernel());
+      return stop;
+    case KernelEvent::Kind::Trapped:
+      break;
+    default:
+      return std::nullopt;
+  }
+  std::ranges::copy_if(event.traps, std::back_inserter(stop.breakpoints),
+                       [](int trap) { return trap > 0; });
+  const auto sprang = [&](int trap) { return std::ranges::count(event.traps, trap) > 0; };
+  stop.reason = !stop.breakpoints.empty()  ? Stop::Reason::Breakpoint
+                : sprang(kSeekTrap)        ? Stop::Reason::Focus
+                : sprang(kRunToBreakpoint) ? Stop::Reason::Step
+                                           : Stop::Reason::Entry;
+  // A library's own kernel is no place to put the user.
+  if (stop.reason == Stop::Reason::Entry && currentLine(*kernel()).file.empty()) {
+    rules_->spend(kEntryTrap);
+    return std::nullopt;
+  }
+  if (!event.conditionError.empty()) {
+    listener_.onNotice("Stopped because the condition cannot be evaluated: " +
+                       event.conditionError);
+  }
+  rules_->focusOn(kernel()->focus(), event.traps);
+  rules_->kernelShown();
+  for (const int id : stop.breakpoints) breakpoints_->recordHit(id);
+  return stop;
+}
+
+}  // namespace warpstep::debug

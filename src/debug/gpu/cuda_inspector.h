@@ -1,0 +1,62 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "debug/device.h"
+
+namespace warpstep::debug {
+
+/// The thread of a `CudaFocus`, or of a row of one of cuda-gdb's tables.
+GpuThread threadOf(const gdb::Value& described);
+
+/// Reads one launch on a real GPU through cuda-gdb, which sees only the threads that are resident.
+class CudaInspector : public KernelInspector {
+ public:
+  /// `cudaFocus` is that of a stop in the launch.
+  CudaInspector(const DeviceContext& context, const gdb::Value& cudaFocus);
+  ~CudaInspector() override;
+
+  std::vector<Frame> stack(ThreadId thread) override;
+  std::vector<Variable> variables(FrameId frame, Scope scope) override;
+  Variable evaluate(FrameId frame, const std::string& expression) override;
+  LaunchInfo launch() override { return launch_; }
+  GpuThread focus() override { return focus_; }
+  std::vector<LaneValue> lanes(int level, const std::string& expression) override;
+  std::vector<BlockRange> blocks() override;
+  std::vector<ThreadStatus> threadsOf(Dim3 block) override;
+  std::string readMemory(uint64_t address, size_t size) override;
+
+  void setFocus(const GpuThread& thread) { focus_ = thread; }
+  /// A fault is noticed some instructions late, so its line may not be the frame's.
+  void setFault(const GpuThread& thread, const fs::path& file, int line);
+
+  /// Selects the thread in cuda-gdb and gives its innermost frame; nothing if it is not resident.
+  std::optional<gdb::Value> visit(const GpuThread& thread);
+  /// Whether the thread that was visited last is one of those that its warp is running.
+  bool visitedThreadIsActive();
+  /// The lowest thread that stands at gdb's breakpoint of this number.
+  std::optional<GpuThread> firstThreadAt(int breakpointNumber);
+  ThreadState stateOf(const GpuThread& thread);
+  uint64_t startedBlocks();
+  bool isResident() { return !residentBlocks().empty(); }
+
+ private:
+  std::vector<gdb::Value> rowsOf(const std::string& table);
+  std::vector<BlockRange> residentBlocks();
+
+  DeviceContext context_;
+  LaunchInfo launch_;
+  int kernelNumber_;
+  GpuThread focus_;
+  uint64_t startedBlocks_ = 0;
+  std::optional<GpuThread> faulted_;
+  SourceLine faultLine_;
+};
+
+/// Bytes of one of cuda-gdb's memory spaces, such as "@global"; nothing if they cannot be read.
+std::optional<std::string> readSpace(gdb::Client& gdb, std::string_view space, uint64_t address,
+                                     size_t size);
+
+}  // namespace warpstep::debug

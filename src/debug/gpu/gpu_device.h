@@ -1,0 +1,75 @@
+#pragma once
+
+#include <atomic>
+#include <memory>
+#include <optional>
+#include <set>
+#include <vector>
+
+#include "debug/device.h"
+#include "debug/gpu/cuda_inspector.h"
+
+namespace warpstep::debug {
+
+/// Kernels on a real GPU, under the same cuda-gdb as the host.
+///
+/// The card stops for any thread at a breakpoint, and going on from there takes cuda-gdb about a
+/// second on a full card. So a trap for one thread is a plain breakpoint with a look at that thread
+/// at each stop, and it is switched off for the rest of the launch once that thread cannot come.
+class GpuDevice : public Device {
+ public:
+  explicit GpuDevice(const DeviceContext& context);
+
+  Environment prepare(const Environment& programs) override;
+  Event run(const std::string& command) override;
+  Event step(Motion motion, int level) override;
+  void interrupt() override;
+
+  KernelInspector* kernel() override { return isInKernel_ ? launch_.get() : nullptr; }
+  ThreadState stateOf(const GpuThread& thread) override { return launch_->stateOf(thread); }
+  void setFocus(const GpuThread& thread) override;
+  ThreadId launchingThread() override { return launchingThread_; }
+
+  std::optional<std::string> readMemory(uint64_t address, size_t size) override;
+  std::optional<uint64_t> bytesFrom(uint64_t /*address*/) override { return std::nullopt; }
+
+ private:
+  /// What is known of the traps in the current launch.
+  struct TrapHistory {
+    std::set<int> hit;       ///< By any thread, so they are in device code.
+    std::set<int> reported;  ///< Sprang for the user.
+    std::vector<std::pair<int, GpuThread>> passed;
+    std::vector<GpuThread> seenThreads;
+  };
+
+  void arm();
+  bool canSpring(const Trap& trap);
+  Event resume(const std::string& command);
+  Event interpretHostStop(HostStop stop);
+  void enterLaunch(const gdb::Value& cudaFocus);
+  void watchForLaunchEnd();
+  void endLaunch();
+
+  /// The traps at which the thread stands.
+  std::vector<int> trapsAt(const GpuThread& thread);
+  /// A thread that waits at a trap although cuda-gdb named another, and would run past it.
+  std::optional<KernelEvent> findWaitingThread(bool includeFocus);
+  KernelEvent spring(const GpuThread& thread, std::vector<int> traps);
+  Event interpretBreakpoint(const HostStop& stop);
+  KernelEvent interpretFault(const HostStop& stop);
+  void reportProgress();
+
+  DeviceContext context_;
+  std::vector<Trap> traps_;
+  std::atomic<bool> interrupted_ = false;
+  bool breaksOnLaunch_ = false;
+  std::optional<Place> seekPlace_;
+
+  std::unique_ptr<CudaInspector> launch_;
+  bool isInKernel_ = false;
+  bool hasFaulted_ = false;
+  ThreadId launchingThread_ = 1;
+  TrapHistory history_;
+};
+
+}  // namespace warpstep::debug

@@ -1,0 +1,94 @@
+#include "debug/host/gdb_breakpoints.h"
+
+#include <fmt/core.h>
+
+#include "base/text.h"
+
+namespace warpstep::debug {
+namespace {
+
+GdbBreakpoints::Location locationOf(const gdb::Value& described) {
+  return {.number = described["number"].text,
+          .address = described["addr"].number(),
+          .function = std::string(functionName(described["func"].text)),
+          .source = {described["fullname"].text, described["line"].integer()},
+          .rejectsCondition = described["enabled"].text == "N"};
+}
+
+}  // namespace
+
+void GdbBreakpoints::insert(int id, const Place& place) {
+  remove(id);
+  const std::string where =
+      place.function.empty()
+          ? fmt::format("--source {} --line {}", gdb::quote(place.source.file.string()),
+                        place.source.line)
+          : "--function " + gdb::quote(place.function);
+  entries_[id] = {gdb_.execute("-break-insert -f " + where)["bkpt"]["number"].integer()};
+}
+
+void GdbBreakpoints::setCondition(int id, const std::string& condition) {
+  // A kernel's variables are unknown until its module loads, so the condition is forced. Given
+  // with -break-insert instead, it makes cuda-gdb drop the breakpoint without an error.
+  gdb_.console(fmt::format("condition -force {} {}", entries_.at(id).number, condition));
+}
+
+void GdbBreakpoints::insertAt(int id, uint64_t address) {
+  remove(id);
+  const gdb::Value inserted = gdb_.execute(fmt::format("-break-insert *{:#x}", address));
+  entries_[id] = {inserted["bkpt"]["number"].integer()};
+}
+
+bool GdbBreakpoints::insertAtEntry(int id, const std::string& function) {
+  const std::optional<gdb::Value> address =
+      gdb_.attempt("-data-evaluate-expression " + gdb::quote("(unsigned long)&" + function));
+  if (address) insertAt(id, (*address)["value"].number());
+  return address.has_value();
+}
+
+void GdbBreakpoints::remove(int id) {
+  if (const auto entry = entries_.extract(id); entry && !gdb_.hasGone()) {
+    gdb_.attempt(fmt::format("-break-delete {}", entry.mapped().number));
+  }
+}
+
+void GdbBreakpoints::enable(int id, bool enabled) {
+  const auto entry = entries_.find(id);
+  if (entry == entries_.end() || entry->second.enabled == enabled) return;
+  gdb_.execute(fmt::format("-break-{} {}", enabled ? "enable" : "disable", entry->second.number));
+  entry->second.enabled = enabled;
+}
+
+std::optional<int> GdbBreakpoints::numberOf(int id) const {
+  const auto entry = entries_.find(id);
+  return entry == entries_.end() ? std::nullopt : std::optional(entry->second.number);
+}
+
+std::optional<int> GdbBreakpoints::idOfStop(const gdb::Value& stop) const {
+  for (const auto& [id, entry] : entries_) {
+    if (entry.number == stop["bkptno"].integer()) return id;
+  }
+  return std::nullopt;
+}
+
+std::vector<GdbBreakpoints::Location> GdbBreakpoints::locations(int id) {
+  std::vector<Location> locations;
+  if (!has(id)) return locations;
+  const gdb::Value table = gdb_.execute(fmt::format("-break-info {}", *numberOf(id)));
+  const gdb::Value& breakpoint = table["BreakpointTable"]["body"]["bkpt"];
+  for (const gdb::Value& location : breakpoint["locations"].items) {
+    locations.push_back(locationOf(location));
+  }
+  if (!breakpoint.has("locations")) {
+    locations.push_back(locationOf(breakpoint));
+    locations.back().number += ".1";
+  }
+  std::erase_if(locations, [](const Location& location) { return location.address == 0; });
+  return locations;
+}
+
+void GdbBreakpoints::disable(const Location& location) {
+  gdb_.attempt("-break-disable " + location.number);
+}
+
+}  // namespace warpstep::debug

@@ -1,0 +1,103 @@
+#include "debug/host/gdb_text.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cctype>
+#include <charconv>
+
+#include "base/text.h"
+
+namespace warpstep::debug {
+namespace {
+
+constexpr size_t kSummaryBytes = 160;
+
+bool isDigit(char c) {
+  return c >= '0' && c <= '9';
+}
+
+/// gdb prints a float with 9 digits and a double with 17, needed or not.
+std::string shortestNumber(std::string_view text) {
+  double value = 0;
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
+  const bool isFraction = text.find_first_of(".e") != std::string_view::npos;
+  if (error != std::errc() || end != text.data() + text.size() || !isFraction) {
+    return std::string(text);
+  }
+  const auto single = static_cast<float>(value);
+  return fmt::format("{:.9g}", single) == text ? fmt::format("{}", single)
+                                               : fmt::format("{}", value);
+}
+
+/// Rewrites the numbers in `text`, outside its strings.
+std::string withShortestNumbers(std::string_view text) {
+  std::string result;
+  bool inString = false;
+  for (size_t at = 0; at < text.size();) {
+    const bool startsWord = at == 0 || contains("{ -", text.substr(at - 1, 1));
+    if (!inString && startsWord && isDigit(text[at])) {
+      const size_t end = std::min(text.find_first_of(",} ", at), text.size());
+      result += shortestNumber(text.substr(at, end - at));
+      at = end;
+      continue;
+    }
+    if (text[at] == '"') inString = !inString;
+    const size_t length = text[at] == '\\' ? 2 : 1;
+    result += text.substr(at, length);
+    at += length;
+  }
+  return result;
+}
+
+std::string_view withoutReference(std::string_view value) {
+  const size_t address = value.starts_with('(') ? value.find(") @0x") : 0;
+  if (address == std::string_view::npos) return value;
+  const std::string_view rest = value.substr(address == 0 ? 0 : address + 2);
+  const size_t colon = rest.find(": ");
+  return rest.starts_with("@0x") && colon != std::string_view::npos ? rest.substr(colon + 2)
+                                                                    : value;
+}
+
+}  // namespace
+
+std::string plainType(std::string_view type) {
+  std::string plain;
+  for (size_t at = 0; at < type.size(); ++at) {
+    if (type[at] != '@') {
+      plain += type[at];
+      continue;
+    }
+    at = std::min(type.find_first_not_of("abcdefghijklmnopqrstuvwxyz_", at + 1), type.size());
+    if (at < type.size() && type[at] != ' ') plain += type[at];
+  }
+  return std::string(trim(plain));
+}
+
+std::string plainValue(std::string_view value, std::string_view type) {
+  value = withoutReference(value);
+  // cuda-gdb says so of a variable that has no register yet, also in a build without optimisation.
+  if (value == "<optimized out>") return "<no value here>";
+  const size_t character = value.find(" '");
+  if (value.ends_with('\'') && parseInteger<int64_t>(value.substr(0, character))) {
+    return std::string(value.substr(0, character));
+  }
+  if (type.ends_with('*') || value.starts_with("0x")) return std::string(value);
+  std::string plain = withShortestNumbers(value);
+  const size_t cut = plain.rfind(", ", kSummaryBytes);
+  if (plain.size() > kSummaryBytes && plain.starts_with('{') && cut != std::string::npos) {
+    plain.resize(cut);
+    const auto open = std::ranges::count(plain, '{') - std::ranges::count(plain, '}');
+    plain += ", …" + std::string(std::max<ptrdiff_t>(open, 1), '}');
+  }
+  return plain;
+}
+
+std::string asOperand(const std::string& expression) {
+  const auto isPlain = [](unsigned char c) {
+    return std::isalnum(c) != 0 || c == '_' || c == '.' || c == '[' || c == ']';
+  };
+  return std::ranges::all_of(expression, isPlain) ? expression : "(" + expression + ")";
+}
+
+}  // namespace warpstep::debug

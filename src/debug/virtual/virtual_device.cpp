@@ -1,0 +1,206 @@
+#include "debug/virtual/virtual_device.h"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include "debug/device_code.h"
+
+namespace warpstep::debug {
+
+VirtualDevice::VirtualDevice(const DeviceContext& context)
+    : context_(context), requests_([this] { context_.host.gdb().wake(); }) {
+  context_.host.gdb().onStop([this] { interruptLaunch(); });
+  context_.inspector.reachDevice = [this](uint64_t address, uint64_t size, const std::string&) {
+    showToGdb(address, size);
+    return std::optional<std::string>();
+  };
+}
+
+VirtualDevice::~VirtualDevice() {
+  context_.host.gdb().onStop(nullptr);
+  // The program goes first, or it would act on the failure of the calls that are released here.
+  context_.host.gdb().killProgram();
+  launch_.reset();
+  launchTicket_.reset();
+  requests_.close();
+}
+
+vgpu::ServerOptions VirtualDevice::serverOptions() {
+  const auto complain = [this](Complaint complaint) {
+    Request request = std::move(complaint);
+    requests_.send(request);
+  };
+  vgpu::ServerOptions options;
+  options.runLaunch = [this](const vgpu::LaunchRequest& launch, pid_t task,
+                             const std::stop_token&) {
+    Request request = LaunchCall{&launch, task};
+    requests_.send(request);
+    return std::get<LaunchCall>(request).result;
+  };
+  options.onModule = [this](std::shared_ptr<const ptx::Module> module) {
+    Request request = std::move(module);
+    requests_.send(request);
+  };
+  options.onFailedCall = [complain,
+                          policy = context_.options.onApiError](const vgpu::FailedCall& call) {
+    if (policy == OnApiError::Hide || call.isSticky) return;
+    const std::string why = call.explanation.empty() ? "" : ": " + call.explanation;
+    complain({{"api-error", fmt::format("{} returned {}{}", call.name, call.error, why)},
+              call.thread,
+              policy == OnApiError::Stop});
+  };
+  options.onRefusal = [complain](const Error& error, pid_t task, const vgpu::CallStack&) {
+    complain({{"unsupported", describe(error)}, task, task != 0});
+  };
+  options.onNote = [complain](const std::string& note) { complain({{{}, note}}); };
+  return options;
+}
+
+Environment VirtualDevice::prepare(const Environment& programs) {
+  server_ = std::make_unique<vgpu::Server>(serverOptions());
+  return server_->environment(programs);
+}
+
+Event VirtualDevice::run(const std::string& command) {
+  if (postponed_) return *std::exchange(postponed_, std::nullopt);
+  context_.host.resume(command);
+  while (true) {
+    if (launch_) {
+      const KernelEvent event = runLaunch(Motion::Continue, 0);
+      const bool goesOn =
+          event.kind == KernelEvent::Kind::Ended || event.kind == KernelEvent::Kind::FocusFinished;
+      if (!goesOn) return haltHost(event);
+    } else if (std::optional<Handover<Request>::Ticket> ticket = requests_.take()) {
+      if (std::optional<Event> event = serve(std::move(*ticket))) return *event;
+    } else if (std::optional<HostStop> stop = context_.host.pollStop()) {
+      return explain(std::move(*stop));
+    }
+  }
+}
+
+std::optional<Event> VirtualDevice::serve(Handover<Request>::Ticket ticket) {
+  if (const auto* module = std::get_if<std::shared_ptr<const ptx::Module>>(ticket.request)) {
+    context_.code.add(*module);
+  } else if (const auto* call = std::get_if<LaunchCall>(ticket.request)) {
+    auto launch = std::make_unique<LaunchDebugger>(*call->request, context_.code);
+    launchingTask_ = call->task;
+    launchTicket_ = std::move(ticket);
+    const std::lock_guard lock(launchMutex_);
+    launch_ = std::move(launch);
+  } else if (const auto& complaint = std::get<Complaint>(*ticket.request); complaint.stops) {
+    Event event = haltHost(HostStop{.kind = HostStop::Kind::Faulted, .fault = complaint.fault});
+    auto& stop = std::get<HostStop>(event);
+    if (stop.kind == HostStop::Kind::Faulted) {
+      stop.thread = context_.inspector.threadOfTask(complaint.task);
+    }
+    return event;
+  } else {
+    context_.listener.onNotice(complaint.fault.description);
+  }
+  return std::nullopt;
+}
+
+Event VirtualDevice::step(Motion motion, int level) {
+  context_.host.forgetInterrupt();
+  return runLaunch(motion, level);
+}
+
+KernelEvent VirtualDevice::runLaunch(Motion motion, int level) {
+  std::vector<Trap> traps;
+  for (Trap& trap : context_.traps.traps()) {
+    const std::optional<SourceLine> line = context_.code.resolve(trap.place);
+    if (!line && trap.id != kEntryTrap) continue;
+    if (line && trap.place.function.empty()) trap.place.source = *line;
+    traps.push_back(std::move(trap));
+  }
+  const auto setRunning = [this](bool running) {
+    const std::lock_guard lock(launchMutex_);
+    launchRuns_ = running;
+  };
+  setRunning(true);
+  if (context_.host.isInterruptWanted()) launch_->interrupt();
+  KernelEvent event = launch_->run(motion, level, traps);
+  setRunning(false);
+  if (event.kind == KernelEvent::Kind::Ended) endLaunch();
+  return event;
+}
+
+void VirtualDevice::endLaunch() {
+  std::get<LaunchCall>(*launchTicket_->request).result = launch_->outcome();
+  context_.traps.launchEnded(launch_->launch());
+  {
+    const std::lock_guard lock(launchMutex_);
+    launch_.reset();
+  }
+  launchTicket_.reset();
+}
+
+void VirtualDevice::interrupt() {
+  context_.host.interrupt();
+  interruptLaunch();
+}
+
+void VirtualDevice::interruptLaunch() {
+  const std::lock_guard lock(launchMutex_);
+  if (launch_ && launchRuns_) launch_->interrupt();
+}
+
+Event VirtualDevice::haltHost(Event cause) {
+  HostStop stop = explain(context_.host.halt());
+  if (stop.kind == HostStop::Kind::Interrupted || stop.kind == HostStop::Kind::Stepped)
+    return cause;
+  const auto* inKernel = std::get_if<KernelEvent>(&cause);
+  const bool wasTheCause = inKernel != nullptr && inKernel->kind == KernelEvent::Kind::Paused;
+  if (wasTheCause || stop.kind == HostStop::Kind::Exited) return stop;
+  postponed_ = std::move(stop);
+  return cause;
+}
+
+HostStop VirtualDevice::explain(HostStop stop) {
+  if (stop.fault.rule != "SIGSEGV") return stop;
+  const std::optional<gdb::Value> address = context_.host.gdb().attempt(
+      "-data-evaluate-expression \"(unsigned long)$_siginfo._sifields._sigfault.si_addr\"");
+  if (!address) return stop;
+  if (const auto explained = server_->explainAddress((*address)["value"].number())) {
+    stop.fault = {"host-access",
+                  "Host code touched " + explained->description + ".\n" + explained->cure};
+  }
+  return stop;
+}
+
+KernelInspector* VirtualDevice::kernel() {
+  return launch_ && launch_->hasFocus() ? launch_.get() : nullptr;
+}
+
+std::optional<uint64_t> VirtualDevice::bytesFrom(uint64_t address) {
+  const std::shared_ptr<vgpu::DeviceMemory> memory = server_ ? server_->memory() : nullptr;
+  const std::optional<vgpu::Allocation> holder = memory ? memory->find(address) : std::nullopt;
+  return holder ? std::optional(holder->range.end() - address) : std::nullopt;
+}
+
+std::optional<std::string> VirtualDevice::readMemory(uint64_t address, size_t size) {
+  if (!server_ || !server_->explainAddress(address)) return std::nullopt;
+  std::string bytes(size, '\0');
+  if (!server_->memory()->read(address, std::as_writable_bytes(std::span(bytes)))) {
+    throw gdb::CommandError(
+        fmt::format("{} bytes at {:#x} are not inside one device allocation", size, address));
+  }
+  return bytes;
+}
+
+void VirtualDevice::showToGdb(uint64_t address, uint64_t size) {
+  // The program cannot touch the pages that it keeps free for the device, but a debugger can, and
+  // would read zeros. So the device's bytes are copied there first.
+  const std::optional<std::string> bytes = readMemory(address, size);
+  if (!bytes) return;
+  const std::string file = fmt::format("/proc/{}/mem", context_.host.gdb().programPid());
+  const UniqueFd memory(::open(file.c_str(), O_WRONLY | O_CLOEXEC));
+  if (::lseek(memory.get(), static_cast<off_t>(address), SEEK_SET) < 0 ||
+      !writeAll(memory.get(), *bytes)) {
+    throw gdb::CommandError(
+        fmt::format("{:#x} is device memory, which can be read from a kernel's frame", address));
+  }
+}
+
+}  // namespace warpstep::debug

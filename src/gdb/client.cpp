@@ -1,0 +1,211 @@
+#include "gdb/client.h"
+
+#include <poll.h>
+#include <sys/wait.h>
+
+#include <csignal>
+#include <utility>
+
+#include "base/text.h"
+
+namespace warpstep::gdb {
+namespace {
+
+constexpr size_t kKeptOutputBytes = 2000;
+constexpr int kLivenessCheckMs = 200;
+
+Command speakingMi(Command command) {
+  command.arguments.insert(command.arguments.begin() + 1, {"-nx", "-q", "--interpreter=mi3"});
+  // gdb starts the program through $SHELL, and would ask to download debug information.
+  command.environment["SHELL"] = "/bin/sh";
+  command.environment["DEBUGINFOD_URLS"] = std::nullopt;
+  return command;
+}
+
+bool hasEnded(pid_t child) {
+  siginfo_t info{};
+  return ::waitid(P_PID, child, &info, WEXITED | WNOHANG | WNOWAIT) != 0 || info.si_pid != 0;
+}
+
+}  // namespace
+
+Client::Client(const Setup& setup)
+    : name_(fs::path(setup.command.arguments.at(0)).filename()),
+      onTraffic_(setup.onTraffic),
+      commands_(makePipe()),
+      output_(makePipe()),
+      process_(speakingMi(setup.command),
+               {.descriptors = {commands_.reader.get(), output_.writer.get(), output_.writer.get(),
+                                setup.programDescriptors[0], setup.programDescriptors[1],
+                                setup.programDescriptors[2]}}) {
+  commands_.reader.reset();
+  output_.writer.reset();
+  reader_ = std::jthread([this] { readOutput(); });
+}
+
+Client::~Client() {
+  closing_ = true;
+  // A gdb that is asked reaps the program, and cuda-gdb removes its files from the temporary
+  // folder. The program is dead by then, so this is quick unless gdb is stuck.
+  killProgram();
+  writeAll(commands_.writer.get(), "-gdb-exit\n");
+  commands_.writer.reset();
+  {
+    std::unique_lock lock(mutex_);
+    changed_.wait_for(lock, std::chrono::seconds(2), [this] { return gone_; });
+  }
+  kill();
+}
+
+Value Client::execute(const std::string& command) {
+  const std::string line = std::to_string(++lastToken_) + command;
+  if (contains(line, "\n")) throw CommandError("a command for gdb must be a single line");
+  if (onTraffic_) onTraffic_("-> " + line);
+  writeAll(commands_.writer.get(), line + "\n");
+
+  std::unique_lock lock(mutex_);
+  const auto isAnswered = [this] { return result_ && result_->token == lastToken_; };
+  busy_ = true;
+  changed_.wait(lock, [&] { return isAnswered() || gone_; });
+  busy_ = false;
+  if (!isAnswered()) throwGone();
+  Record result = *std::exchange(result_, std::nullopt);
+  if (result.text == "error") throw CommandError(std::string(trim(result.results["msg"].text)));
+  if (result.text == "running") running_ = true;
+  return std::move(result.results);
+}
+
+std::optional<Value> Client::attempt(const std::string& command) {
+  try {
+    return execute(command);
+  } catch (const CommandError&) {
+    return std::nullopt;
+  }
+}
+
+std::string Client::console(const std::string& command) {
+  takePrinted();
+  execute("-interpreter-exec console " + quote(command));
+  return takePrinted();
+}
+
+std::optional<Value> Client::takeStop(std::chrono::milliseconds limit) {
+  std::unique_lock lock(mutex_);
+  changed_.wait_for(lock, limit, [this] { return !stops_.empty() || woken_ || gone_; });
+  woken_ = false;
+  if (stops_.empty()) {
+    if (gone_) throwGone();
+    // gdb may give up a command that it has already answered with ^running.
+    if (!running_ || !result_ || result_->text != "error") return std::nullopt;
+    running_ = false;
+    throw CommandError(std::exchange(result_, std::nullopt)->results["msg"].text);
+  }
+  Value stop = std::move(stops_.front());
+  stops_.pop_front();
+  running_ = false;
+  return stop;
+}
+
+std::vector<Record> Client::takeNotifications() {
+  const std::lock_guard lock(mutex_);
+  return std::exchange(notifications_, {});
+}
+
+std::string Client::takePrinted() {
+  const std::lock_guard lock(mutex_);
+  return std::exchange(printed_, {});
+}
+
+bool Client::hasGone() const {
+  const std::lock_guard lock(mutex_);
+  return gone_;
+}
+
+void Client::wake() {
+  const std::lock_guard lock(mutex_);
+  woken_ = true;
+  changed_.notify_all();
+}
+
+void Client::kill() {
+  killProgram();
+  process_.signal(SIGKILL);
+}
+
+void Client::onStop(std::function<void()> callback) {
+  const std::lock_guard lock(mutex_);
+  onStop_ = std::move(callback);
+}
+
+void Client::killProgram() {
+  // gdb makes the program the leader of a process group, which its own children share.
+  if (const pid_t pid = programPid_; pid > 0) {
+    ::kill(-pid, SIGKILL);
+    ::kill(pid, SIGKILL);
+  }
+}
+
+void Client::readOutput() {
+  std::string buffer;
+  pollfd output{output_.reader.get(), POLLIN};
+  while (true) {
+    if (::poll(&output, 1, kLivenessCheckMs) <= 0) {
+      // A helper process of gdb's may keep the pipe open after gdb itself has gone.
+      if (hasEnded(process_.pid())) break;
+      continue;
+    }
+    const size_t searched = buffer.size();
+    if (!readSome(output.fd, buffer) || buffer.size() > 2 * kMaxLineBytes) break;
+    size_t start = 0;
+    for (size_t end = buffer.find('\n', searched); end != std::string::npos;
+         start = end + 1, end = buffer.find('\n', start)) {
+      const std::string_view line = trim(std::string_view(buffer).substr(start, end - start));
+      if (line == "(gdb)") continue;
+      if (onTraffic_ && !closing_) onTraffic_("<- " + std::string(line));
+      if (std::optional<Record> record = parseRecord(line)) {
+        handle(std::move(*record));
+      } else if (const std::lock_guard lock(mutex_); strayOutput_.size() < kKeptOutputBytes) {
+        strayOutput_ += "\n" + std::string(line.substr(0, kKeptOutputBytes));
+      }
+    }
+    buffer.erase(0, start);
+  }
+  killProgram();
+  programPid_ = 0;
+  const std::lock_guard lock(mutex_);
+  gone_ = true;
+  if (onStop_) onStop_();
+  changed_.notify_all();
+}
+
+void Client::handle(Record record) {
+  const std::lock_guard lock(mutex_);
+  switch (record.kind) {
+    case Record::Kind::Result:
+      result_ = std::move(record);
+      break;
+    case Record::Kind::Execution:
+      if (record.text != "stopped") return;
+      stops_.push_back(std::move(record.results));
+      if (onStop_) onStop_();
+      break;
+    case Record::Kind::Notification:
+      if (record.text == "thread-group-started") programPid_ = record.results["pid"].integer();
+      if (record.text == "thread-group-exited") programPid_ = 0;
+      notifications_.push_back(std::move(record));
+      return;
+    case Record::Kind::Console:
+    case Record::Kind::Log:
+      printed_ += record.text;
+      return;
+  }
+  changed_.notify_all();
+}
+
+void Client::throwGone() const {
+  throw Error(name_ + " ended unexpectedly, and the program with it" +
+                  (strayOutput_.empty() ? "" : ". It said:" + strayOutput_),
+              "Start the program again.");
+}
+
+}  // namespace warpstep::gdb
