@@ -54,6 +54,12 @@ class Manifest {
     return result;
   }
 
+  std::optional<fs::path> lastExecutable() const {
+    const std::vector<Record> records = readRecords(file_);
+    if (records.size() != 4 || records[2].empty() || !isFile(records[2][0])) return std::nullopt;
+    return records[2][0];
+  }
+
   void keep(const BuildResult& result, const FileStamps& inputs) const {
     Record paths = {result.executable};
     for (const PathMapping& mapping : result.sourceMap)
@@ -122,6 +128,15 @@ BuildResult build(const BuildRequest& request) {
                 "warpstep builds in " + cacheFolder().string() +
                     "; WARPSTEP_CACHE_DIR names another folder.");
   }
+}
+
+std::optional<fs::path> lastBuiltExecutable(const fs::path& file) {
+  std::vector<fs::path> targets = {resolvePath(file)};
+  append(targets, foldersUpward(targets[0].parent_path()));
+  for (const fs::path& target : targets) {
+    if (auto executable = Manifest(circumstances({}, target)).lastExecutable()) return executable;
+  }
+  return std::nullopt;
 }
 
 }  // namespace warpstep::project

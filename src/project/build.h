@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <optional>
 #include <stop_token>
 #include <string>
 #include <string_view>
@@ -57,5 +58,8 @@ class BuildError : public Error {
 /// Brings the target's executable up to date in the cache; a ready executable comes back as it is.
 /// Throws BuildError where a tool fails, and Error for anything else.
 BuildResult build(const BuildRequest& request);
+
+/// The executable of the last debug build of `file`, or of a folder that holds it, however old.
+std::optional<fs::path> lastBuiltExecutable(const fs::path& file);
 
 }  // namespace warpstep::project

@@ -5,6 +5,7 @@
 #include "project/build_files.h"
 #include "project/cmake_cache.h"
 #include "project/cmake_model.h"
+#include "project/compilation_database.h"
 #include "project/wrapped_build.h"
 
 namespace warpstep::project {
@@ -15,13 +16,13 @@ using Words = std::vector<std::string>;
 class CmakeBuild {
  public:
   CmakeBuild(Job& job, const fs::path& project)
-      : job_(job), project_(project), options_(usersOptions()), build_(job, project, recipe()) {}
+      : job_(job),
+        project_(project),
+        options_(usersOptions()),
+        build_(job, project, recipeOf("cmake", options_)) {}
 
   std::optional<fs::path> run(const fs::path& wanted) {
-    // CMake sees by itself that its own files have changed, but not that a glob has.
-    const Mirror::Changes& changes = build_.changes();
-    if (changes.buildFiles || changes.listOfSources || !isFile(configuredMark())) configure();
-
+    configure();
     const std::vector<CmakeTarget> targets = readCmakeModel(buildFolder(), configuration());
     std::vector<Product> products = productsOf(targets, false);
     const auto lists = [&](const Product& product) { return holds(product.files, wanted); };
@@ -37,6 +38,24 @@ class CmakeBuild {
                       product->name, "--parallel", std::to_string(buildParallelism())});
     if (!step.termination.succeeded()) throw build_.failure(step);
     return build_.finish(product->executable, step);
+  }
+
+  std::vector<CompileCommand> survey() {
+    configure();
+    std::vector<CompileCommand> commands;
+    if (const fs::path database = buildFolder() / "compile_commands.json"; isFile(database)) {
+      for (const CompileCommand& command : readCompilationDatabase(database)) {
+        commands.push_back(withUsersPaths(command, build_.orders()));
+      }
+    }
+    // FindCUDA runs nvcc from scripts, which the database knows nothing of.
+    const auto isCuda = [](const CompileCommand& each) { return each.file.extension() == ".cu"; };
+    if (std::ranges::any_of(commands, isCuda)) return commands;
+    build_.removeStaleProducts();
+    build_.build({"cmake", "--build", buildFolder(), "--config", configuration()});
+    std::ranges::copy_if(commandsIn(build_.journal(), build_.orders()),
+                         std::back_inserter(commands), isCuda);
+    return commands;
   }
 
  private:
@@ -59,17 +78,11 @@ class CmakeBuild {
     return options;
   }
 
-  Record recipe() const {
-    Record recipe = {"cmake"};
-    append(recipe, options_);
-    return recipe;
-  }
-
   Words configureCommand() const {
     const toolchain::Toolkit& toolkit = build_.orders().policy.toolkit;
     Words words = {"cmake", "-S", build_.mirror().root(), "-B", buildFolder(),
                    "--no-warn-unused-cli", "-Wno-dev", "-Wno-deprecated",
-                   "-DCMAKE_BUILD_TYPE=" + configuration(),
+                   "-DCMAKE_EXPORT_COMPILE_COMMANDS=ON", "-DCMAKE_BUILD_TYPE=" + configuration(),
                    "-DCMAKE_CUDA_COMPILER=" + toolkit.nvcc.string(),
                    "-DCUDA_TOOLKIT_ROOT_DIR=" + toolkit.root.string(),
                    // CMake 4 refuses projects that ask for less.
@@ -85,11 +98,14 @@ class CmakeBuild {
   }
 
   void configure() {
+    // CMake sees by itself that its own files have changed, but not that a glob has.
+    const Mirror::Changes& changes = build_.changes();
+    if (!changes.buildFiles && !changes.listOfSources && isFile(configuredMark())) return;
     job_.progress("Configuring " + project_.filename().string() + " with CMake");
     // What a failed or interrupted run left in CMake's cache cannot be trusted, and an option's
     // new default would never take hold.
     if (!fs::remove(configuredMark())) fs::remove_all(buildFolder());
-    if (build_.changes().buildFiles) fs::remove(buildFolder() / "CMakeCache.txt");
+    if (changes.buildFiles) fs::remove(buildFolder() / "CMakeCache.txt");
     requestCmakeModel(buildFolder());
     const Captured step = build_.configure(configureCommand());
     if (!step.termination.succeeded()) throw build_.failure(step);
@@ -138,6 +154,11 @@ class CmakeBuild {
 std::optional<fs::path> buildWithCmake(Job& job, const fs::path& project, const fs::path& wanted) {
   requireProgram("cmake", project / "CMakeLists.txt");
   return CmakeBuild(job, project).run(wanted);
+}
+
+std::vector<CompileCommand> surveyWithCmake(Job& job, const fs::path& project) {
+  requireProgram("cmake", project / "CMakeLists.txt");
+  return CmakeBuild(job, project).survey();
 }
 
 }  // namespace warpstep::project

@@ -39,6 +39,7 @@ fs::path plainCacheFolder() {
 
 fs::path placeInCache(Job& job, const fs::path& origin, Record identity) {
   constexpr size_t kLongestName = 40;
+  if (job.onlySurveys) identity.emplace_back("survey");
   append(identity, {origin.string(), std::string(job.request.release ? "release" : "debug"),
                     std::to_string(job.request.architecture)});
   return plainCacheFolder() / "builds" /

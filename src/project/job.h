@@ -25,6 +25,8 @@ class Job {
   Workspace workspace{inputs};
   Settings settings;
   BuildResult result;
+  /// Compilers only note their commands and leave empty files, in a work folder apart.
+  bool onlySurveys = false;
 
   /// Finds the toolchain on first use, so that a wrong target is reported even without one.
   const toolchain::FlagPolicy& policy();

@@ -4,6 +4,7 @@
 #include "base/lists.h"
 #include "base/text.h"
 #include "project/build_files.h"
+#include "project/compilation_database.h"
 #include "project/wrapped_build.h"
 
 namespace warpstep::project {
@@ -24,25 +25,36 @@ std::optional<fs::path> finishIfBuilt(Job& job, WrappedBuild& build, const fs::p
   return build.finish(product->executable, step);
 }
 
+/// Returns false if the products to remove are not all where the compilers had put them.
+bool removeOutdated(WrappedBuild& build) {
+  const Mirror::Changes& changes = build.changes();
+  const bool allWereThere = build.removeStaleProducts();
+  if (!changes.buildFiles && !changes.listOfSources) return allWereThere;
+  fs::remove_all(build.folder() / "goals");
+  return build.removeProducts(changes.buildFiles) && allWereThere;
+}
+
+/// A survey fails as soon as something wants to run one of its empty products.
+std::vector<CompileCommand> surveyedCommands(const WrappedBuild& build, const Captured& step) {
+  if (build.journal().empty() && !step.termination.succeeded()) throw build.failure(step);
+  return commandsIn(build.journal(), build.orders());
+}
+
 class MakeBuild {
  public:
   MakeBuild(Job& job, const fs::path& project, const fs::path& wanted)
       : job_(job),
         wanted_(wanted),
-        build_(job, project, recipe(job)),
+        build_(job, project, recipeOf("make", job.settings.makeArgs)),
         makefile_(readFile(makefileIn(project))) {}
 
   std::optional<fs::path> run() {
-    if (build_.changes().buildFiles || build_.changes().listOfSources) {
-      fs::remove_all(build_.folder() / "goals");
-      build_.removeProducts(build_.changes().buildFiles);
-    }
-    const bool knowsProducts = build_.removeStaleProducts() || build_.changes().buildFiles;
+    const bool knowsProducts = removeOutdated(build_);
     const std::optional<Words> goal = rememberedGoal();
     if (!goal) return std::nullopt;
 
     Words options = {"--keep-going"};
-    if (!knowsProducts && !build_.changes().listOfSources) options.emplace_back("--always-make");
+    if (!knowsProducts) options.emplace_back("--always-make");
     Captured step = build_.build(make(options, *goal, buildParallelism()));
     // Many Makefiles only work in the order in which they are written.
     if (!step.termination.succeeded() &&
@@ -52,13 +64,14 @@ class MakeBuild {
     return finishIfBuilt(job_, build_, wanted_, step);
   }
 
- private:
-  static Record recipe(const Job& job) {
-    Record recipe = {"make"};
-    append(recipe, job.settings.makeArgs);
-    return recipe;
+  std::vector<CompileCommand> survey() {
+    removeOutdated(build_);
+    const Words goal = rememberedGoal().value_or(Words{});
+    if (!goal.empty()) build_.build(make({"--keep-going"}, goal, 1));
+    return surveyedCommands(build_, build_.build(make({"--keep-going"}, {}, 1)));
   }
 
+ private:
   Words make(const Words& options, const Words& goal, unsigned jobs) const {
     const bool hasCleaningStep =
         std::ranges::any_of(splitLines(makefile_), [](std::string_view line) {
@@ -139,13 +152,21 @@ std::optional<fs::path> buildWithMake(Job& job, const fs::path& project, const f
 }
 
 std::optional<fs::path> buildWithCommand(Job& job, const fs::path& wanted) {
-  Record recipe = {"command"};
-  append(recipe, job.settings.buildCommand);
-  WrappedBuild build(job, job.settings.folder(), recipe);
-  if (build.changes().buildFiles || build.changes().listOfSources)
-    build.removeProducts(build.changes().buildFiles);
-  build.removeStaleProducts();
+  WrappedBuild build(job, job.settings.folder(), recipeOf("command", job.settings.buildCommand));
+  removeOutdated(build);
   return finishIfBuilt(job, build, wanted, build.build(job.settings.buildCommand));
+}
+
+std::vector<CompileCommand> surveyWithMake(Job& job, const fs::path& project,
+                                           const fs::path& file) {
+  requireProgram("make", makefileIn(project));
+  return MakeBuild(job, project, file).survey();
+}
+
+std::vector<CompileCommand> surveyWithCommand(Job& job) {
+  WrappedBuild build(job, job.settings.folder(), recipeOf("command", job.settings.buildCommand));
+  removeOutdated(build);
+  return surveyedCommands(build, build.build(job.settings.buildCommand));
 }
 
 }  // namespace warpstep::project

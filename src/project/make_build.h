@@ -2,6 +2,7 @@
 
 #include <optional>
 
+#include "project/compile_commands.h"
 #include "project/job.h"
 
 namespace warpstep::project {
@@ -12,5 +13,9 @@ std::optional<fs::path> buildWithMake(Job& job, const fs::path& project, const f
 
 /// The same with `build.command` of warpstep.toml.
 std::optional<fs::path> buildWithCommand(Job& job, const fs::path& wanted);
+
+/// What the Makefile compiles by default and for `file`. The job only surveys.
+std::vector<CompileCommand> surveyWithMake(Job& job, const fs::path& project, const fs::path& file);
+std::vector<CompileCommand> surveyWithCommand(Job& job);
 
 }  // namespace warpstep::project

@@ -122,7 +122,7 @@ WrappedBuild::WrappedBuild(Job& job, const fs::path& project, const Record& reci
     : job_(job),
       project_(project),
       folder_(job, project, {recipe.front()}),
-      orders_{.policy = job.policy()},
+      orders_{.policy = job.policy(), .onlySurveys = job.onlySurveys},
       mirror_(job, project, folder_.path(), orders_) {
   startAfreshUnless(recipe);
   journal_ = wrapper::readJournal(folder());
@@ -204,23 +204,26 @@ Captured WrappedBuild::configure(const std::vector<std::string>& arguments) {
   return run(arguments, true);
 }
 
-bool WrappedBuild::removeStaleProducts() {
+bool WrappedBuild::removeProductsIf(const std::function<bool(const JournalEntry&)>& test) {
   bool allWereThere = true;
-  for (const JournalEntry& entry : journal_) {
-    if (isCurrent(entry)) continue;
+  std::erase_if(journal_, [&](const JournalEntry& entry) {
+    if (!test(entry)) return false;
     for (const fs::path& output : entry.outputs)
       allWereThere &= fs::remove(output) || !entry.succeeded;
     entry.erase(folder());
-  }
+    return true;
+  });
   return allWereThere;
 }
 
-void WrappedBuild::removeProducts(bool objectsToo) {
-  for (const JournalEntry& entry : journal_) {
-    if (!objectsToo && !entry.line.links() && !entry.line.has({"-dlink", "-lib"})) continue;
-    for (const fs::path& output : entry.outputs) fs::remove(output);
-    entry.erase(folder());
-  }
+bool WrappedBuild::removeStaleProducts() {
+  return removeProductsIf(std::not_fn(isCurrent));
+}
+
+bool WrappedBuild::removeProducts(bool objectsToo) {
+  return removeProductsIf([&](const JournalEntry& entry) {
+    return objectsToo || entry.line.links() || entry.line.has({"-dlink", "-lib"});
+  });
 }
 
 Captured WrappedBuild::build(const std::vector<std::string>& arguments) {
@@ -321,6 +324,12 @@ fs::path WrappedBuild::finish(const fs::path& executable, const Captured& step) 
   }
   job_.inputs.watch(executable);
   return executable;
+}
+
+Record recipeOf(const std::string& system, const std::vector<std::string>& arguments) {
+  Record recipe = {system};
+  append(recipe, arguments);
+  return recipe;
 }
 
 const Product* chooseProduct(Job& job, const std::vector<Product>& products,

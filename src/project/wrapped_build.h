@@ -31,6 +31,8 @@ class WrappedBuild {
   const Mirror::Changes& changes() const { return changes_; }
   const wrapper::Orders& orders() const { return orders_; }
 
+  const std::vector<wrapper::JournalEntry>& journal() const { return journal_; }
+
   /// Runs a command that only looks, or tries the compilers out.
   Captured configure(const std::vector<std::string>& arguments);
 
@@ -38,7 +40,8 @@ class WrappedBuild {
   /// know of headers. Returns false if one of them was not where the compiler had put it.
   bool removeStaleProducts();
   /// For a build system that does not notice changed flags or a dropped source by itself.
-  void removeProducts(bool objectsToo);
+  /// Returns the same.
+  bool removeProducts(bool objectsToo);
 
   Captured build(const std::vector<std::string>& arguments);
 
@@ -55,6 +58,7 @@ class WrappedBuild {
  private:
   void startAfreshUnless(const Record& recipe);
   Captured run(const std::vector<std::string>& arguments, bool isConfiguring);
+  bool removeProductsIf(const std::function<bool(const wrapper::JournalEntry&)>& test);
   void stampNewEntries(std::chrono::system_clock::time_point start);
   std::string withUsersPaths(std::string output) const;
 
@@ -66,6 +70,9 @@ class WrappedBuild {
   Mirror::Changes changes_;
   std::vector<wrapper::JournalEntry> journal_;
 };
+
+/// A build system's name, with the user's arguments for it.
+Record recipeOf(const std::string& system, const std::vector<std::string>& arguments);
 
 /// The one of `products` that `wanted`, a file or folder of the user's, stands for; null if it
 /// belongs to none. Throws Error that lists them if several are left.

@@ -15,7 +15,7 @@ fs::path rebased(const fs::path& path, const fs::path& from, const fs::path& to)
 
 void Orders::write(const fs::path& buildFolder) const {
   std::vector<Record> records = policy.toRecords();
-  records.push_back({isConfiguring ? "configuring" : "building"});
+  records.push_back({isConfiguring ? "configuring" : "building", onlySurveys ? "survey" : "real"});
   for (const MirroredPath& path : mirrored) records.push_back({path.original, path.copy});
   writeRecords(buildFolder / "orders", records);
 }
@@ -26,7 +26,8 @@ Orders Orders::read(const fs::path& buildFolder) {
     throw Error("the compiler wrapper works only within a build that warpstep started");
   }
   Orders orders{.policy = FlagPolicy::fromRecords(records),
-                .isConfiguring = records[FlagPolicy::kRecordCount].at(0) == "configuring"};
+                .isConfiguring = records[FlagPolicy::kRecordCount].at(0) == "configuring",
+                .onlySurveys = records[FlagPolicy::kRecordCount].at(1) == "survey"};
   for (const Record& record : std::span(records).subspan(FlagPolicy::kRecordCount + 1)) {
     orders.mirrored.push_back({record.at(0), record.at(1)});
   }

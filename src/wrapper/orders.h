@@ -20,6 +20,8 @@ struct Orders {
   std::vector<MirroredPath> mirrored;
   /// The build system is only trying the compiler out, so nothing is recorded or held back.
   bool isConfiguring = false;
+  /// Outside configuration, compilers are not run: they are recorded, and leave empty files.
+  bool onlySurveys = false;
 
   void write(const fs::path& buildFolder) const;
   /// Throws Error if there are none.

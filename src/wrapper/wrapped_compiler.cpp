@@ -135,6 +135,15 @@ int runRewritten(const std::string& program, const CommandLine& line, const Orde
   return status;
 }
 
+int leaveEmptyOutputs(const JournalEntry& entry) {
+  for (const fs::path& output : entry.outputs) writeFile(output, "");
+  if (entry.line.has({"-MF"})) {
+    writeFile(resolvePath(entry.line.valueOf("-MF")),
+              entry.outputs.front().filename().string() + ":\n");
+  }
+  return 0;
+}
+
 void reportProgress(const JournalEntry& entry, const Orders& orders) {
   const bool links = entry.line.links() || entry.line.has({"-dlink"});
   const fs::path subject = links ? entry.outputs.front() : resolvePath(entry.line.inputs().front());
@@ -175,7 +184,8 @@ int runCompiler(Dialect dialect, const std::vector<std::string>& command, const 
   if (!isRecorded) return runRewritten(command[0], line, orders);
   reportProgress(entry, orders);
   entry.write(buildFolder);
-  const int status = runRewritten(command[0], line, orders);
+  const int status =
+      orders.onlySurveys ? leaveEmptyOutputs(entry) : runRewritten(command[0], line, orders);
   entry.succeeded = status == 0;
   entry.write(buildFolder);
   return status;

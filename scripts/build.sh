@@ -1,0 +1,58 @@
+# shellcheck shell=bash
+# Configures and builds build/, in silence if there is nothing to do. Needs setup.sh and $root.
+
+# Sets `options`. The first two decide whether CMake's cache can be kept.
+choose_options() {
+  local compiler=${CXX:-} launcher='' linker='' testing=OFF
+  builds_with_conda && compiler=${tools:?}/build/bin/x86_64-conda-linux-gnu-g++
+  has ccache && launcher=ccache
+  # Only g++ 12 and later know the flag.
+  has mold && has g++-12 && [[ -z $compiler ]] && linker=-fuse-ld=mold
+  has_header gtest/gtest.h && has_header gmock/gmock.h && testing=ON
+  options=("-S${root:?}" "-DWARPSTEP_DEV_COMPILER=$compiler" --no-warn-unused-cli "-DCMAKE_CXX_COMPILER_LAUNCHER=$launcher"
+    "-DCMAKE_EXE_LINKER_FLAGS=$linker" "-DBUILD_TESTING=$testing")
+  [[ -z $compiler ]] || export CXX=$compiler
+}
+
+configure() {
+  local options earlier=() stamp=$root/build/dev-options
+  choose_options
+  [[ -f $stamp ]] && mapfile -t earlier <"$stamp"
+  [[ ${earlier[*]} == "${options[*]}" && -f $root/build/build.ninja ]] && return
+  if [[ -f $stamp && ${earlier[*]:0:2} != "${options[*]:0:2}" ]]; then
+    rm -rf "$root/build/CMakeCache.txt" "$root/build/CMakeFiles"
+  fi
+  [[ -f $root/build/build.ninja ]] || say "building warpstep; the first time takes a few minutes"
+  quietly cmake -B "$root/build" -G Ninja "${options[@]}" || fail "CMake could not configure warpstep."
+  printf '%s\n' "${options[@]}" >"$stamp"
+}
+
+# Drops ninja's chatter, and on a terminal keeps its progress on one line.
+show_progress() {
+  local line erase=
+  while IFS= read -r line; do
+    case $line in
+      'ninja: Entering'* | 'ninja: no work'* | *'Re-checking globbed'*) ;;
+      '['*)
+        [[ -t 1 ]] && erase=$'\r\e[K' && line=${line:0:78}
+        printf '%s%s' "$erase" "$line" && [[ -t 1 ]] || echo
+        ;;
+      *) printf '%s%s\n' "$erase" "$line" ;;
+    esac
+  done
+  printf '%s' "$erase"
+}
+
+# build TARGET…
+build() (
+  export CCACHE_BASEDIR=$root CCACHE_NOHASHDIR=1
+  if builds_with_conda; then
+    export PATH=$tools/build/bin:$PATH CMAKE_PREFIX_PATH=$tools/build
+    export PKG_CONFIG_LIBDIR=$tools/build/lib/pkgconfig:$tools/build/share/pkgconfig
+  fi
+  mkdir -p "$root/build"
+  exec </dev/null >&2 9>"$root/build/dev-lock"
+  if has flock; then flock 9; fi
+  configure
+  ninja -C "$root/build" -j "$(nproc)" "$@" 9>&- | show_progress
+)

@@ -1,0 +1,36 @@
+# shellcheck shell=bash
+# What ./dev needs, and where to get it. setup.sh says what the columns mean.
+
+# Building warpstep. Where Debian's packages cannot be had, all of this comes from conda-forge
+# together, since its libraries only link with its own compiler.
+need build "compiles warpstep" has_compiler g++ build "gxx_linux-64=13 sysroot_linux-64=2.28"
+need build "builds warpstep" "has cmake" cmake build cmake
+need build "builds warpstep" "has ninja" ninja-build build ninja
+need build "finds libraries" "has pkg-config" pkg-config build pkg-config
+need build "formats text" "has_header fmt/core.h" libfmt-dev build fmt
+need build "reads JSON" "has_header nlohmann/json.hpp" nlohmann-json3-dev build nlohmann_json
+need build "reads command lines" "has_header CLI/CLI.hpp" libcli11-dev build cli11
+need build "reads warpstep.toml" "has_header toml++/toml.h" libtomlplusplus-dev build tomlplusplus
+need build "reads debug information" "has_header elfutils/libdw.h" libdw-dev build "elfutils zlib xz"
+need build "reads executables" "has_header libelf.h" libelf-dev build elfutils
+need build "unpacks PTX" "has_header zstd.h" libzstd-dev build zstd
+need build "unpacks PTX" "has_header lz4.h" liblz4-dev build lz4-c
+need build "edits the debugger's command line" "has_header histedit.h" libedit-dev build libedit
+
+# Running it.
+need run "compiles CUDA programs" "has nvcc" - nvcc "cuda-nvcc cuda-version=13.0"
+need run "debugs host code" "has gdb" gdb gdb gdb
+if [[ -e /dev/nvidiactl || -e /dev/dxg ]]; then
+  want run "debugs kernels on your GPU" "has cuda-gdb" - cuda-gdb "cuda-gdb=13.1"
+fi
+
+need test "runs the tests" "has_header gtest/gtest.h" libgtest-dev build gtest
+need test "runs the tests" "has_header gmock/gmock.h" libgmock-dev build gmock
+need test "builds the tests' projects" "has make" make make make
+want test "makes rebuilds quick" "has ccache" ccache - -
+
+need lint "checks the layout of C++" "has clang-format-22" clang-format-22 clang "clang-tools=22"
+need lint "lints C++" "has clang-tidy-22" clang-tidy-22 clang "clang-tools=22"
+need lint "lints shell scripts" "has shellcheck" shellcheck shellcheck shellcheck
+
+need bench "runs the benchmarks" "has python3" python3 python python

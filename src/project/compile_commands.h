@@ -1,0 +1,35 @@
+#pragma once
+
+#include <optional>
+#include <stop_token>
+#include <string>
+#include <vector>
+
+#include "base/file_stamps.h"
+#include "toolchain/toolkit.h"
+
+namespace warpstep::project {
+
+/// How one source is compiled, in the compiler's own dialect and with the user's own paths.
+struct CompileCommand {
+  fs::path file;  ///< Resolved.
+  fs::path folder;
+  std::vector<std::string> arguments;  ///< The first is the compiler.
+};
+
+struct SourceCommands {
+  /// All of the project's. A source that it does not build, or a file outside any project, gets
+  /// an inferred one; a header in a project gets none.
+  std::vector<CompileCommand> commands;
+  FileStamps inputs;  ///< Ask again when these have changed.
+  toolchain::Toolkit toolkit;
+  std::string problem;  ///< Why the project's own commands could not be had, if so.
+};
+
+/// From the user's compile_commands.json, else from the project's build system, which runs in the
+/// cache with compilers that only take notes, else inferred. Needs no build and compiles nothing.
+/// Throws Error without a toolkit, or on `cancel`.
+SourceCommands findCompileCommands(const fs::path& sourceOrHeader,
+                                   const std::stop_token& cancel = {});
+
+}  // namespace warpstep::project
