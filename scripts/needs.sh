@@ -15,6 +15,7 @@ need build "reads debug information" "has_header elfutils/libdw.h" libdw-dev bui
 need build "reads executables" "has_header libelf.h" libelf-dev build elfutils
 need build "unpacks PTX" "has_header zstd.h" libzstd-dev build zstd
 need build "unpacks PTX" "has_header lz4.h" liblz4-dev build lz4-c
+need build "multiplies matrices for cuBLAS" "has_header eigen3/Eigen/Core" libeigen3-dev build eigen
 need build "edits the debugger's command line" "has_header histedit.h" libedit-dev build libedit
 
 # Running it.
@@ -27,6 +28,7 @@ fi
 need test "runs the tests" "has_header gtest/gtest.h" libgtest-dev build gtest
 need test "runs the tests" "has_header gmock/gmock.h" libgmock-dev build gmock
 need test "builds the tests' projects" "has make" make make make
+need test "one test links" has_cublas - nvcc libcublas-dev
 want test "makes rebuilds quick" "has ccache" ccache - -
 
 need lint "checks the layout of C++" "has clang-format-22" clang-format-22 clang "clang-tools=22"

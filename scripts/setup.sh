@@ -8,9 +8,11 @@ say() { printf 'dev: %s\n' "$*" >&2; }
 fail() { say "$@" && exit 125; }
 
 # The tests of needs.sh. They start no process, so that a complete set-up costs nothing.
-has() { command -v "$1" >/dev/null; }
+has() { hash "$1" 2>/dev/null && [[ -x ${BASH_CMDS[$1]:-$1} ]]; }
 builds_with_conda() { [[ -x $tools/build/bin/x86_64-conda-linux-gnu-g++ ]]; }
 has_compiler() { builds_with_conda || has "${CXX:-g++}"; }
+# Only a toolkit that was installed here can be added to.
+has_cublas() { has nvcc && [[ ${BASH_CMDS[nvcc]} != "$tools"/* || -e $tools/nvcc/lib/libcublas.so ]]; }
 has_header() {
   if builds_with_conda; then
     [[ -e $tools/build/include/$1 ]]
@@ -90,7 +92,7 @@ install_from_debian() {
 find_conda() {
   local program
   for program in micromamba "${MAMBA_EXE:-}" mamba conda "${CONDA_EXE:-}" "$HOME/.local/bin/micromamba"; do
-    [[ -n $program ]] && command -v "$program" && return
+    [[ -n $program ]] && has "$program" && command -v "$program" && return
   done
   return 1
 }

@@ -183,6 +183,7 @@ std::optional<Diagnostic> fromBuildSystem(Lines lines) {
               diagnostic);
     if (line.starts_with("CMake Error: ")) diagnostic.message = line.substr(13);
     for (const std::string_view more : lines.subspan(1)) {
+      if (more.empty() && diagnostic.message.ends_with(':')) continue;
       if (!more.starts_with("  ")) break;
       diagnostic.message += (diagnostic.message.empty() ? "" : " ") + std::string(trim(more));
     }

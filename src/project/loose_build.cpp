@@ -228,6 +228,20 @@ bool uses(Job& job, const fs::path& main, const fs::path& file,
   return false;
 }
 
+/// What `select` takes from the sources around `file`, in wider circles until it takes any.
+std::vector<fs::path> nearestSources(Job& job, const fs::path& file,
+                                     const std::function<std::vector<fs::path>(const std::vector<fs::path>&)>& select) {
+  constexpr size_t kWidestCircle = 4;
+  std::vector<fs::path> circles = foldersUpward(file.parent_path());
+  circles.resize(std::min(circles.size(), kWidestCircle));
+  for (const fs::path& folder : circles) {
+    std::vector<fs::path> sources = job.workspace.filesBelow(folder);
+    std::erase_if(sources, std::not_fn(isSource));
+    if (std::vector<fs::path> selected = select(sources); !selected.empty()) return selected;
+  }
+  return {};
+}
+
 }  // namespace
 
 fs::path buildLoose(Job& job, const std::vector<fs::path>& sources) {
@@ -243,18 +257,22 @@ std::vector<fs::path> mainsIn(Job& job, const fs::path& folder) {
 }
 
 std::vector<fs::path> mainsUsing(Job& job, const fs::path& file) {
-  const fs::path folder = file.parent_path();
-  for (const std::vector<fs::path>& files :
-       {job.workspace.filesBelow(folder), job.workspace.filesAround(folder)}) {
-    std::vector<fs::path> siblings = files;
-    std::erase_if(siblings, [&](const fs::path& each) {
-      return !isSource(each) || job.workspace.outline(each).standsAlone();
-    });
-    std::vector<fs::path> mains = mainsAmong(job, files);
+  return nearestSources(job, file, [&](const std::vector<fs::path>& sources) {
+    std::vector<fs::path> siblings = sources;
+    std::erase_if(siblings, [&](const fs::path& each) { return job.workspace.outline(each).standsAlone(); });
+    std::vector<fs::path> mains = mainsAmong(job, sources);
     std::erase_if(mains, [&](const fs::path& main) { return !uses(job, main, file, siblings); });
-    if (!mains.empty()) return mains;
-  }
-  return {};
+    return mains;
+  });
+}
+
+std::vector<fs::path> sourcesIncluding(Job& job, const fs::path& header) {
+  return nearestSources(job, header, [&](std::vector<fs::path> sources) {
+    std::erase_if(sources, [&](const fs::path& source) {
+      return !holds(inferLooseFlags(job, source, source.parent_path()).files, header);
+    });
+    return sources;
+  });
 }
 
 }  // namespace warpstep::project

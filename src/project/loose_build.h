@@ -16,4 +16,6 @@ std::vector<fs::path> mainsIn(Job& job, const fs::path& folder);
 /// The files with a `main` whose programs use `file`, a header or a source without one.
 std::vector<fs::path> mainsUsing(Job& job, const fs::path& file);
 
+std::vector<fs::path> sourcesIncluding(Job& job, const fs::path& header);
+
 }  // namespace warpstep::project

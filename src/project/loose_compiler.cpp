@@ -186,6 +186,10 @@ Step LooseCompiler::link(const std::vector<fs::path>& sources, bool separable) {
     job_.progress("Linking " + executable.filename().string());
     perform(task);
   }
+  // The linker names the file that was compiled, not the one that it includes.
+  for (const fs::path& source : sources) {
+    task.step.output = replaceAll(task.step.output, inputFor(source).native(), source.native());
+  }
   return finish(task);
 }
 

@@ -109,6 +109,10 @@ fs::path buildTarget(Job& job, const fs::path& target) {
   if (!mains.empty()) return buildTarget(job, chooseMain(job, target, mains));
   // A macro may make its `main`; if not, the linker says so.
   if (isSource(target) && isFile(target)) return buildLoose(job, {target});
+  if (isFolder(target)) throw noProgramError(target);
+  for (const fs::path& source : sourcesIncluding(job, target)) {
+    if (std::optional<fs::path> executable = buildWithProject(job, source)) return *executable;
+  }
   throw noProgramError(target);
 }
 

@@ -69,23 +69,20 @@ std::vector<fs::path> filesReadBy(const JournalEntry& entry, Workspace& workspac
   return files;
 }
 
-/// All the commands on the way to `link`. `ar` is not recorded, so an archive is taken to hold the
-/// objects that nothing else uses.
-std::vector<const JournalEntry*> stepsTo(const JournalEntry& link,
-                                         const std::vector<JournalEntry>& journal,
+/// All the commands on the way to `link`. `ar` is not recorded, but an archive names its members.
+std::vector<const JournalEntry*> stepsTo(const JournalEntry& link, const std::vector<JournalEntry>& journal,
                                          const fs::path& buildFolder) {
-  std::set<fs::path> consumed;
-  for (const JournalEntry& entry : journal) {
-    for (const fs::path& file : filesIn(entry.inputStamps)) consumed.insert(file);
-  }
   std::vector<const JournalEntry*> steps = {&link};
   for (size_t at = 0; at < steps.size(); ++at) {
     for (const fs::path& input : filesIn(steps[at]->inputStamps)) {
       if (isSource(input) || isHeader(input)) continue;
-      const bool isArchive = input.extension() == ".a" && isInside(input, buildFolder);
+      const bool isArchive = input.extension() == ".a" && isInside(input, buildFolder) && isFile(input);
+      const std::string archive = isArchive ? readFile(input) : "";
+      const auto goesIn = [&](const fs::path& output) {
+        return output == input || mentions(archive, output.filename().string() + "/");
+      };
       for (const JournalEntry& entry : journal) {
-        const bool isSpare = !entry.line.links() && !consumed.contains(entry.outputs.front());
-        if (holds(entry.outputs, input) || (isArchive && isSpare)) appendIfNew(steps, &entry);
+        if (std::ranges::any_of(entry.outputs, goesIn)) appendIfNew(steps, &entry);
       }
     }
   }

@@ -1,0 +1,2 @@
+warpstep_tests(project)
+add_dependencies(project_tests warpstep)

@@ -1,0 +1,87 @@
+#include "base/text.h"
+#include "building.h"
+#include "project/compile_commands.h"
+#include "support/cases.h"
+
+namespace warpstep::project {
+namespace {
+
+Files caseFiles(const std::string& name, std::initializer_list<const char*> files) {
+  Files result;
+  for (const char* file : files) result[file] = readFile(test::testFile("cases/" + name) / file);
+  return result;
+}
+
+TEST(CmakeBuild, FindCudaGetsTheDebugFlagsThatItOnlySeemsToHave) {
+  const Sandbox box(caseFiles("legacy-cmake", {"CMakeLists.txt", "grid_sum.cu"}));
+  const Files before = box.snapshot();
+  const Built result = built(box / "grid_sum.cu");
+  expectDebuggable(result.executable, box / "grid_sum.cu");
+  EXPECT_EQ(lastBuiltExecutable(box / "grid_sum.cu"), result.executable);
+  EXPECT_THAT(built(box / "grid_sum.cu").steps, IsEmpty());
+  EXPECT_EQ(findCompileCommands(box / "grid_sum.cu").commands.at(0).file, box / "grid_sum.cu");
+  EXPECT_EQ(box.snapshot(), before);
+}
+
+TEST(CmakeBuild, BuildsOnlyTheTargetOfTheNamedFileWithTheUsersOptions) {
+  const Sandbox box({
+      {"app/CMakeLists.txt", R"(
+        cmake_minimum_required(VERSION 3.18)
+        set(CMAKE_CUDA_ARCHITECTURES native)
+        project(app CXX CUDA)
+        set(CMAKE_BUILD_TYPE Release)
+        set(SIZE 1 CACHE STRING "")
+        set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_SOURCE_DIR}/../bin)
+        configure_file(config.h.in ${CMAKE_SOURCE_DIR}/config.h)
+        add_library(kernels ../Common/kernel.cu)
+        file(GLOB sources src/*.cpp)
+        add_executable(good ${sources})
+        target_include_directories(good PRIVATE .)
+        target_link_libraries(good kernels)
+        add_executable(bad bad.cu))"},
+      {"app/config.h.in", "#define SIZE @SIZE@"},
+      {"app/src/main.cpp",
+       printing("SIZE + step() + extra", "#include \"config.h\"\nint step();\nint extra;")},
+      {"app/bad.cu", "int main() { return absent; }"},
+      {"Common/kernel.cu",
+       "#include \"step.cuh\"\n__global__ void k(int* p) { *p = 1; }\nint step() { return STEP; }"},
+      {"Common/step.cuh", "#define STEP 1"},
+  });
+  box.write({{"app/build/CMakeCache.txt",
+              "SIZE:STRING=50\nCMAKE_HOME_DIRECTORY:INTERNAL=" + (box / "app").string()}});
+  const Files before = box.snapshot();
+  const Built good = built(box / "app/src/main.cpp");
+  EXPECT_EQ(good.output(), "51");
+  expectDebuggable(good.executable, box / "Common/kernel.cu");
+  EXPECT_EQ(box.snapshot(), before);
+  EXPECT_THAT(buildErrorOf(box / "app/build"),
+              AllOf(HasSubstr("holds 2 programs"), HasSubstr("  good (")));
+  EXPECT_THAT(buildErrorOf(box / "app/bad.cu"),
+              StartsWith((box / "app/bad.cu").string() + ":1:21: error:"));
+
+  box.write({{"Common/step.cuh", "#define STEP 22"},
+             {"app/src/more.cpp", "extern int extra;\nint once = extra = 100;"}});
+  EXPECT_EQ(built(box / "Common/step.cuh").output(), "172");
+}
+
+TEST(CmakeBuild, AMistakeInTheProjectIsReportedAtItsLine) {
+  const Sandbox box(
+      Files{{"CMakeLists.txt",
+             "cmake_minimum_required(VERSION 3.18)\nproject(app NONE)\nadd_exectuable(a a.cu)\n"}});
+  EXPECT_THAT(buildErrorOf(box.root()),
+              StartsWith((box / "CMakeLists.txt").string() +
+                         ":3:1: error: Unknown CMake command \"add_exectuable\""));
+}
+
+TEST(CompileCommands, ComeFromCmakeWithTheUsersPaths) {
+  const Sandbox box(
+      caseFiles("tiled-matmul", {"CMakeLists.txt", "matmul.cu", "include/matrix.cuh"}));
+  const SourceCommands found = findCompileCommands(box / "include/matrix.cuh");
+  ASSERT_EQ(found.commands.size(), 1) << found.problem;
+  EXPECT_EQ(found.commands[0].file, box / "matmul.cu");
+  EXPECT_THAT(join(found.commands[0].arguments, " "),
+              AllOf(HasSubstr("-I " + (box / "include").string()), HasSubstr("-D TILE=16")));
+}
+
+}  // namespace
+}  // namespace warpstep::project

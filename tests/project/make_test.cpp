@@ -1,0 +1,181 @@
+#include <csignal>
+#include <thread>
+
+#include "base/process.h"
+#include "base/text.h"
+#include "building.h"
+#include "project/compile_commands.h"
+#include "support/cases.h"
+#include "toolchain/toolkit.h"
+
+namespace warpstep::project {
+namespace {
+
+TEST(MakeBuild, GetsDebugCodeOutOfAHostileMakefileAndChangesNothing) {
+  const Sandbox box({
+      {"common.mk",
+       "NVCC := " + toolchain::findToolkit().nvcc.string() +
+           "\r\nFLAGS := -O3 -Xptxas -O3 -lineinfo -Werror all-warnings -dopt on \\\r\n"
+           "  -gencode arch=compute_30,code=sm_30 -I../Common -MMD\r\n"},
+      {"my lab/Makefile",
+       "include ../common.mk\r\nall: ../bin/lab\r\n\t../bin/lab > ../bin/ran\r\n"
+       "../bin/lab: kernel.o host.o\r\n\t$(NVCC) $^ -o $@ -Xcompiler -s\r\n\tstrip $@\r\n"
+       "%.o: %.cu\r\n\t$(NVCC) $(FLAGS) -c $<\r\n"
+       "host.o: host.cpp\r\n\tg++ -O3 -I../Common -c $< -o $@\r\n-include kernel.d\r\n"},
+      {"my lab/kernel.cu", "#include \"k.cuh\"\n__global__ void k(int* p) { *p = kStep; }"},
+      {"my lab/host.cpp",
+       "#include <cstdio>\n#include \"value.h\"\nint main() {\n#ifndef __OPTIMIZE__\n"
+       "printf(\"%d %s\", VALUE, __FILE__);\n#endif\nreturn 1; }"},
+      {"Common/k.cuh", "constexpr int kStep = 1;"},
+      {"Common/value.h", "#define VALUE 1"},
+      {"my lab/kernel.o", "the user's stale object"},
+      {"bin/lab", "the user's stale executable"},
+  });
+  const Files before = box.snapshot();
+  const Built first = built(box / "my lab");
+  EXPECT_EQ(first.output(), "1 " + (box / "my lab/host.cpp").string());
+  EXPECT_EQ(first.warnings,
+            "note: this nvcc cannot compile for sm_30, so warpstep builds for sm_80\n");
+  expectDebuggable(first.executable, box / "my lab/kernel.cu");
+  EXPECT_EQ(box.snapshot(), before);
+  EXPECT_EQ(built(box / "Common/k.cuh").executable, first.executable);
+
+  box.write(
+      {{"Common/value.h", "#define VALUE 22"}, {"my lab/kernel.o", "built again by the user"}});
+  const Built second = built(box / "my lab/kernel.cu");
+  EXPECT_THAT(second.steps, ElementsAre("Compiling host.cpp", "Building lab"));
+  EXPECT_THAT(second.output(), StartsWith("22"));
+}
+
+TEST(MakeBuild, AnUnchangedProjectStartsNoProcess) {
+  const TemporaryFolder outside;
+  const fs::path calls = outside.path() / "calls";
+  const Sandbox box({{"Makefile", "# cuda\nNVCC = nvcc\n$(shell echo >> " + calls.string() +
+                                      ")\n"
+                                      "app: $(wildcard *.cpp)\n\tg++ -DFLAG=1 $^ -o $@\n"},
+                     {"main.cpp", printing("FLAG + extra", "int extra;")}});
+  EXPECT_EQ(built(box.root()).output(), "1");
+  const std::string before = readFile(calls);
+  EXPECT_EQ(built(box.root()).output(), "1");
+  EXPECT_EQ(readFile(calls), before);
+
+  box.write({{"more.cpp", "extern int extra;\nint once = extra = 10;"}});
+  EXPECT_EQ(built(box.root()).output(), "11");
+  fs::remove(box / "more.cpp");
+  EXPECT_EQ(built(box.root()).output(), "1");
+  box.write({{"Makefile", replaceAll(readFile(box / "Makefile"), "FLAG=1", "FLAG=7")}});
+  EXPECT_EQ(built(box.root()).output(), "7");
+}
+
+TEST(MakeBuild, PicksTheProgramOfTheNamedFile) {
+  const Sandbox box(
+      {{"Makefile",
+        "NVCC = nvcc\nall: one two broken\none: a.o libutil.a\n\tg++ a.o -L. -lutil -o $@\n"
+        "two: b.o\n\tg++ $^ -o $@\nbroken: c.o\n\tg++ $^ -o $@\nlibutil.a: util.o\n\tar rcs $@ $^\n"
+        "check: tests.cpp\n\tg++ -DN=4 $^ -o $@\n"},
+       {"a.cpp", printing("util()", "int util();")},
+       {"util.cpp", "int util() { return 1; }"},
+       {"b.cpp", printing("2")},
+       {"c.cpp", "int main() {\n  nonsense;\n}"},
+       {"tests.cpp", printing("N")},
+       {"stray.cpp", printing("5")}});
+  EXPECT_EQ(built(box / "util.cpp").output(), "1");
+  const Built two = built(box / "b.cpp");
+  EXPECT_EQ(two.output(), "2");
+  EXPECT_THAT(two.warnings, HasSubstr("another part of the project failed"));
+  EXPECT_THAT(buildErrorOf(box / "c.cpp"), StartsWith((box / "c.cpp").string() + ":2:3: error:"));
+  EXPECT_EQ(built(box / "tests.cpp").output(), "4");
+  EXPECT_EQ(built(box / "stray.cpp").output(), "5");
+  box.write({{"c.cpp", printing("3")}});
+  EXPECT_THAT(buildErrorOf(box.root()),
+              AllOf(HasSubstr("programs"), HasSubstr("  one ("), HasSubstr("  two (")));
+  box.write({{"warpstep.toml", "target = 'broken'"}});
+  EXPECT_EQ(built(box.root()).output(), "3");
+}
+
+TEST(MakeBuild, AbsolutePathsLeadIntoTheMirror) {
+  const Sandbox box;
+  const TemporaryFolder plain;
+  const std::string root = plain.path();
+  writeFile(plain.path() / "main.cpp", printing("N", "#include \"made.h\""));
+  writeFile(plain.path() / "Makefile", "NVCC = /usr/local/cuda-1.0/bin/nvcc\nOUT = " + root +
+                                           "/out\n$(OUT)/app: main.cpp\n\tmkdir -p $(OUT)\n"
+                                           "\techo '#define N 8' > $(PWD)/made.h\n\t$(NVCC) " +
+                                           root + "/main.cpp -o $@\n");
+  EXPECT_EQ(built(plain.path()).output(), "8");
+  EXPECT_EQ(listFolder(plain.path()).size(), 2);
+}
+
+TEST(MakeBuild, ABrokenMakefileIsReportedAtItsLine) {
+  const Sandbox box(
+      {{"Makefile", "app: main.cu\n    nvcc main.cu -o app\n"}, {"main.cu", "int main() {}"}});
+  EXPECT_THAT(buildErrorOf(box / "main.cu"),
+              AllOf(StartsWith((box / "Makefile").string() + ":2:5: error: missing separator"),
+                    HasSubstr("tab")));
+}
+
+TEST(MakeBuild, ACommandOfTheUsersIsWrappedToo) {
+  const Sandbox box(
+      {{"warpstep.toml", "[build]\ncommand = './build.sh 9'"},
+       {"build.sh", "#!/bin/sh\r\ng++ -O3 -s -DN=$1 main.cpp -o tmp && mv tmp app\r\n"},
+       {"main.cpp", printing("N")}});
+  const Built result = built(box.root());
+  EXPECT_EQ(result.executable.filename(), "app");
+  EXPECT_EQ(result.output(), "9");
+}
+
+TEST(MakeBuild, AKilledOrInterruptedBuildLeavesNoProcessAndNoBadCache) {
+  for (const int signal : {SIGKILL, SIGINT}) {
+    const TemporaryFolder outside;
+    const std::string mark = outside.path() / "pid";
+    const Sandbox box(
+        {{"Makefile",
+          "NVCC = nvcc\napp: main.cpp n.h\n\tg++ $< -o $@\nn.h:\n\techo '#define N \\' > $@; "
+          "test -e " +
+              mark + " || sh -c 'echo $$$$ > " + mark + ".new; mv " + mark + ".new " + mark +
+              "; exec sleep 500'; echo 3 >> $@\n"},
+         {"main.cpp", printing("N", "#include \"n.h\"")}});
+    Process first({.arguments = {test::warpstepProgram(), "build", box.root()}},
+                  {.descriptors = {-1, -1, -1}});
+    while (!isFile(mark)) ASSERT_FALSE(first.waitFor(std::chrono::milliseconds(10)));
+    ::kill(first.pid(), signal);
+    EXPECT_EQ(first.wait().status(), 128 + signal);
+    // A process that has ended has no executable, even before it is collected.
+    while (isFile("/proc/" + std::string(trim(readFile(mark))) + "/exe"))
+      std::this_thread::sleep_for(std::chrono::milliseconds(10));
+    EXPECT_EQ(built(box.root()).output(), "3");
+  }
+}
+
+TEST(CompileCommands, ComeFromAMakefileWithoutCompiling) {
+  const Sandbox box({{"Makefile",
+                      "app: src/a.cu src/b.cu made.h\n\tnvcc -Iinclude -I. -DN=3 src/a.cu src/b.cu "
+                      "-o $@\nmade.h:\n\ttouch $@\n"},
+                     {"src/a.cu", "not even C++"},
+                     {"src/b.cu", ""},
+                     {"include/x.cuh", ""}});
+  const Files before = box.snapshot();
+  const SourceCommands found = findCompileCommands(box / "src/a.cu");
+  EXPECT_EQ(found.problem, "");
+  ASSERT_EQ(found.commands.size(), 2);
+  EXPECT_EQ(found.commands[0].file, box / "src/a.cu");
+  EXPECT_THAT(join(found.commands[0].arguments, " "),
+              AllOf(HasSubstr("-I " + (box / "include").string() + " "), HasSubstr("-D N=3"),
+                    Not(HasSubstr("b.cu")), HasSubstr("/tree/")));
+  EXPECT_EQ(box.snapshot(), before);
+  EXPECT_TRUE(found.inputs.unchanged());
+  box.write({{"Makefile", "app: src/a.cu\n    nvcc src/a.cu"}});
+  EXPECT_FALSE(found.inputs.unchanged());
+  const SourceCommands inferred = findCompileCommands(box / "src/a.cu");
+  EXPECT_THAT(inferred.problem, HasSubstr("missing separator"));
+  EXPECT_EQ(inferred.commands.size(), 1);
+
+  box.write({{"build/compile_commands.json",
+              "\xef\xbb\xbf"
+              R"([{"directory": ".", "file": "../src/a.cu", "command": "nvcc -DM='a b' a.cu"}])"}});
+  EXPECT_THAT(findCompileCommands(box / "src/a.cu").commands.at(0).arguments,
+              ElementsAre("nvcc", "-DM=a b", "a.cu"));
+}
+
+}  // namespace
+}  // namespace warpstep::project
