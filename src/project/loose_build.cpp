@@ -229,8 +229,9 @@ bool uses(Job& job, const fs::path& main, const fs::path& file,
 }
 
 /// What `select` takes from the sources around `file`, in wider circles until it takes any.
-std::vector<fs::path> nearestSources(Job& job, const fs::path& file,
-                                     const std::function<std::vector<fs::path>(const std::vector<fs::path>&)>& select) {
+std::vector<fs::path> nearestSources(
+    Job& job, const fs::path& file,
+    const std::function<std::vector<fs::path>(const std::vector<fs::path>&)>& select) {
   constexpr size_t kWidestCircle = 4;
   std::vector<fs::path> circles = foldersUpward(file.parent_path());
   circles.resize(std::min(circles.size(), kWidestCircle));
@@ -259,7 +260,8 @@ std::vector<fs::path> mainsIn(Job& job, const fs::path& folder) {
 std::vector<fs::path> mainsUsing(Job& job, const fs::path& file) {
   return nearestSources(job, file, [&](const std::vector<fs::path>& sources) {
     std::vector<fs::path> siblings = sources;
-    std::erase_if(siblings, [&](const fs::path& each) { return job.workspace.outline(each).standsAlone(); });
+    std::erase_if(siblings,
+                  [&](const fs::path& each) { return job.workspace.outline(each).standsAlone(); });
     std::vector<fs::path> mains = mainsAmong(job, sources);
     std::erase_if(mains, [&](const fs::path& main) { return !uses(job, main, file, siblings); });
     return mains;

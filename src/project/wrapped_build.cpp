@@ -70,13 +70,15 @@ std::vector<fs::path> filesReadBy(const JournalEntry& entry, Workspace& workspac
 }
 
 /// All the commands on the way to `link`. `ar` is not recorded, but an archive names its members.
-std::vector<const JournalEntry*> stepsTo(const JournalEntry& link, const std::vector<JournalEntry>& journal,
+std::vector<const JournalEntry*> stepsTo(const JournalEntry& link,
+                                         const std::vector<JournalEntry>& journal,
                                          const fs::path& buildFolder) {
   std::vector<const JournalEntry*> steps = {&link};
   for (size_t at = 0; at < steps.size(); ++at) {
     for (const fs::path& input : filesIn(steps[at]->inputStamps)) {
       if (isSource(input) || isHeader(input)) continue;
-      const bool isArchive = input.extension() == ".a" && isInside(input, buildFolder) && isFile(input);
+      const bool isArchive =
+          input.extension() == ".a" && isInside(input, buildFolder) && isFile(input);
       const std::string archive = isArchive ? readFile(input) : "";
       const auto goesIn = [&](const fs::path& output) {
         return output == input || mentions(archive, output.filename().string() + "/");
