@@ -7,6 +7,7 @@
 
 #include "base/error.h"
 #include "cli/build_command.h"
+#include "cli/run_command.h"
 #include "cli/subcommand.h"
 
 namespace warpstep::cli {
@@ -15,6 +16,7 @@ namespace {
 std::vector<Subcommand> subcommands() {
   std::vector<Subcommand> all;
   all.push_back(buildCommand());
+  all.push_back(runCommand());
   return all;
 }
 

@@ -10,3 +10,8 @@ if(WARPSTEP_ONLY_VECTOR_UNIT)
   set_source_files_properties(${handlers} PROPERTIES
     COMPILE_DEFINITIONS WARPSTEP_ONLY_VECTOR_UNIT=${WARPSTEP_ONLY_VECTOR_UNIT})
 endif()
+
+# Only this file sees Eigen.
+get_target_property(eigen_headers Eigen3::Eigen INTERFACE_INCLUDE_DIRECTORIES)
+set_source_files_properties(runtime/blas/matrices.cpp PROPERTIES
+                            COMPILE_OPTIONS "-isystem;${eigen_headers}")

@@ -1,1 +1,2 @@
 warpstep_tests(run)
+add_dependencies(run_tests warpstep)

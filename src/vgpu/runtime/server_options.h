@@ -23,6 +23,7 @@ struct FailedCall {
   std::string explanation;  ///< Which rule or limit the call broke.
   bool isSticky = false;    ///< It only repeats a kernel's earlier fault.
   pid_t thread = 0;         ///< As the Linux kernel numbers it.
+  uint64_t count = 1;       ///< How often the same call has failed in the same way.
   CallStack stack;
 };
 
@@ -31,6 +32,8 @@ struct HostCrash {
   int signal = 0;
   uint64_t address = 0;
   bool isWrite = false;
+  bool isStackOverflow = false;
+  pid_t process = 0;
   CallStack stack;
 };
 

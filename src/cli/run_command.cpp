@@ -1,0 +1,99 @@
+#include "cli/run_command.h"
+
+#include <memory>
+
+#include "base/text.h"
+#include "cli/terminal_build.h"
+#include "run/run_program.h"
+
+namespace warpstep::cli {
+namespace {
+
+struct Arguments {
+  std::string target;
+  std::string device = "auto";
+  std::string architecture;
+  bool release = false;
+  bool exec = false;
+};
+
+int parseArchitecture(std::string_view text) {
+  constexpr int kOldest = 50;
+  const std::optional<uint8_t> number =
+      text.starts_with("sm_") ? parseInteger<uint8_t>(text.substr(3)) : std::nullopt;
+  if (number && *number >= kOldest) return *number;
+  throw usageError("'" + std::string(text) + "' is not an architecture",
+                   "Name one as sm_75, sm_80 or sm_90.");
+}
+
+Command commandToExecute(const Arguments& arguments, const std::vector<std::string>& words) {
+  if (words.empty() || !arguments.target.empty() || arguments.release) {
+    throw usageError("--exec takes a command after `--`, and neither a target nor --release",
+                     "For example: warpstep run --exec -- python3 train.py");
+  }
+  return {.arguments = words};
+}
+
+void buildInto(run::RunRequest& request, const Arguments& arguments,
+               const std::vector<std::string>& words) {
+  project::BuildResult built = buildInTerminal({.target = arguments.target,
+                                                .release = arguments.release,
+                                                .architecture = request.architecture});
+  request.command.arguments = words.empty() ? built.defaultArguments : words;
+  request.command.arguments.insert(request.command.arguments.begin(),
+                                   fs::absolute(built.executable));
+  request.mapSource = [mappings = std::move(built.sourceMap)](const fs::path& path) {
+    for (const auto& [from, to] : mappings) {
+      if (isInside(path, from)) return to / path.lexically_relative(from);
+    }
+    return path;
+  };
+}
+
+int runTarget(const Arguments& arguments, const std::vector<std::string>& words) {
+  run::DeviceRequest device = run::DeviceRequest::parse(arguments.device);
+  run::RunRequest request;
+  if (!arguments.architecture.empty()) {
+    request.architecture = parseArchitecture(arguments.architecture);
+    if (device.kind == run::DeviceRequest::Kind::Gpu) {
+      throw usageError("--arch is for the virtual GPU; a real one has its own architecture");
+    }
+    device.kind = run::DeviceRequest::Kind::Virtual;
+  }
+  if (arguments.exec) {
+    request.command = commandToExecute(arguments, words);
+  } else {
+    buildInto(request, arguments, words);
+  }
+  const std::string& program = request.command.arguments.front();
+  request.device = run::chooseDevice(device, run::Job::Run, findProgram(program).value_or(program));
+  return run::runProgram(std::move(request));
+}
+
+}  // namespace
+
+Subcommand runCommand() {
+  const auto arguments = std::make_shared<Arguments>();
+  return {
+      .name = "run",
+      .summary = "Build a program and run it, on your GPU or on a virtual one",
+      .examples =
+          "Examples:\n"
+          "  warpstep run add.cu\n"
+          "  warpstep run --device virtual --release my-project -- 1024 input.txt",
+      .parameters = {{"TARGET", &arguments->target,
+                      "A source file, a folder or an executable (default: the current folder)",
+                      "PATH"},
+                     {"--device", &arguments->device, "auto (the default), gpu, gpu:N or virtual",
+                      "DEVICE"},
+                     {"--release", &arguments->release, "Optimise, keeping line information"},
+                     {"--arch", &arguments->architecture,
+                      "Use the virtual GPU, and have it present this architecture", "sm_NN"},
+                     {"--exec", &arguments->exec, "Run the command after -- in place of a TARGET"}},
+      .takesProgramArguments = true,
+      .run = [arguments](const std::vector<std::string>& words) {
+        return runTarget(*arguments, words);
+      }};
+}
+
+}  // namespace warpstep::cli

@@ -1,0 +1,20 @@
+#pragma once
+
+#include "base/process.h"
+#include "run/device_choice.h"
+#include "run/reports.h"
+
+namespace warpstep::run {
+
+struct RunRequest {
+  Command command;
+  DeviceChoice device;
+  int architecture = 0;  ///< See `vgpu::ServerOptions::architecture`.
+  SourceMapper mapSource = [](const fs::path& path) { return path; };
+};
+
+/// Runs a program on warpstep's own standard streams and terminal, passes signals on to it, and
+/// reports on standard error what went wrong. Gives the status that `warpstep run` exits with.
+int runProgram(RunRequest request);
+
+}  // namespace warpstep::run

@@ -1,0 +1,54 @@
+#include "shim/preload/crash_handler.h"
+
+#include <execinfo.h>
+#include <ucontext.h>
+
+#include <cstdint>
+
+#include "shim/preload/calls.h"
+
+namespace warpstep::shim {
+namespace {
+
+constexpr uint64_t kPageFaultWasWrite = 2;
+
+/// A stack overflow leaves the handler no room on the ordinary one.
+std::array<char, size_t{128} << 10> handlerStack;
+
+void reportCrash(int number, siginfo_t* info, void* context) {
+  const greg_t* registers = static_cast<const ucontext_t*>(context)->uc_mcontext.gregs;
+  const bool isFault = info->si_code > 0;
+  if (isFault) {
+    Request request = makeRequest(
+        kCrashCall,
+        {static_cast<uint64_t>(number), reinterpret_cast<uint64_t>(info->si_addr),
+         registers[REG_ERR] & kPageFaultWasWrite, static_cast<uint64_t>(registers[REG_RSP])});
+    request.returnAddress = registers[REG_RIP];
+    callWarpstep(request);
+  }
+  // The default action is back in place.
+  ::raise(number);
+}
+
+}  // namespace
+
+void catchCrashes() {
+  // The first backtrace loads a library, which is not safe in a handler.
+  void* frame = nullptr;
+  ::backtrace(&frame, 1);
+
+  stack_t stack{};
+  if (::sigaltstack(nullptr, &stack) == 0 && (stack.ss_flags & SS_DISABLE) != 0) {
+    stack = {.ss_sp = handlerStack.data(), .ss_size = handlerStack.size()};
+    ::sigaltstack(&stack, nullptr);
+  }
+  for (const int number : kCrashSignals) {
+    struct sigaction action{};
+    if (::sigaction(number, nullptr, &action) != 0 || action.sa_handler != SIG_DFL) continue;
+    action.sa_sigaction = reportCrash;
+    action.sa_flags = SA_SIGINFO | SA_ONSTACK | SA_RESETHAND;
+    ::sigaction(number, &action, nullptr);
+  }
+}
+
+}  // namespace warpstep::shim

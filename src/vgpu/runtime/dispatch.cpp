@@ -1,0 +1,167 @@
+#include "vgpu/runtime/dispatch.h"
+
+#include <algorithm>
+#include <cctype>
+
+#include "vgpu/runtime/api_table.h"
+#include "vgpu/runtime/arithmetic.h"
+#include "vgpu/runtime/blas/operands.h"
+#include "vgpu/runtime/result_use.h"
+
+namespace warpstep::vgpu::runtime {
+namespace {
+
+constexpr size_t kMaxUnseenFailures = 16;
+
+/// Gives the device its addresses in the program. Until then, the program is free to fork.
+void initialise(Call& call) {
+  Session& session = call.session();
+  require(!session.isForkedAfterUse, CudaError::InitializationError,
+          "a process cannot use CUDA if its parent did before the fork");
+  require(!call.thread().runsCallbacks, CudaError::NotPermitted,
+          "a stream's callback must not call CUDA");
+  if (session.isInitialised) return;
+  Channel& channel = call.channel();
+  int error = static_cast<int>(channel.ask(
+      Channel::Kind::Reserve, {kDeviceRange.begin, kSharedRange.end() - kDeviceRange.begin}));
+  if (error == 0) {
+    error = channel.mapFile(call.device().arena().file(), kSharedRange.begin, kSharedRange.size, 0);
+  }
+  if (error != 0) {
+    errno = error;
+    throw Error(systemError("cannot reserve the virtual GPU's addresses in the program").what(),
+                "Lift any limit on virtual memory (ulimit -v unlimited), and build without "
+                "-fsanitize=thread.");
+  }
+  session.isInitialised = true;
+}
+
+Error unimplemented(std::string_view name) {
+  const std::string function(name);
+  if (name.size() > 2 && std::isupper(static_cast<unsigned char>(name[2])) != 0) {
+    return Error("the program needs the CUDA driver (" + function +
+                     "), which the virtual GPU does not implement",
+                 "Run it on a real GPU. If it uses only the runtime API, one of its files is "
+                 "stripped: rebuild that without -s or strip, or with -cudart=shared.");
+  }
+  return Error("the virtual GPU does not implement " + function, "Run the program on a real GPU.");
+}
+
+void perform(Call& call) {
+  const ApiTable::Entry* entry = ApiTable::instance().find(call.name());
+  if (entry == nullptr) throw unimplemented(call.name());
+  if (entry->needs != Needs::Nothing) initialise(call);
+  if (entry->needs == Needs::Context && call.context().fault) {
+    throw CallFailure(*call.context().fault);
+  }
+  entry->invoke(entry->handler, call);
+}
+
+void rememberUnseen(std::vector<FailedCall>& unseen, const FailedCall& failed) {
+  const auto isSamePlace = [](const HostFrame& left, const HostFrame& right) {
+    return left.offset == right.offset;
+  };
+  const auto earlier = std::ranges::find_if(unseen, [&](const FailedCall& other) {
+    return other.code == failed.code && std::ranges::equal(other.stack, failed.stack, isSamePlace);
+  });
+  if (earlier != unseen.end()) {
+    ++earlier->count;
+  } else if (unseen.size() < kMaxUnseenFailures) {
+    unseen.push_back(failed);
+  }
+}
+
+bool isResultDropped(Call& call) {
+  const auto readCode = [&](uint64_t address, std::span<std::byte> into) {
+    return call.channel().peek(address, into);
+  };
+  return call.request().launchSite != 0 || dropsResult(readCode, call.returnAddresses());
+}
+
+void recordFailure(Call& call, const CallFailure& failure) {
+  const bool isBlas = call.name().starts_with("cublas");
+  const int code = isBlas ? blasStatusOf(failure.code) : static_cast<int>(failure.code);
+  call.result = code;
+  if (failure.code == CudaError::NotReady) return;
+  if (!isBlas) call.thread().lastError = failure.code;
+
+  const ServerOptions& options = call.session().options;
+  const bool mayGoUnseen = options.onUnseenFailure && !failure.isSticky;
+  if (!options.onFailedCall && !mayGoUnseen) return;
+  const FailedCall failed{
+      .name = call.subject.empty() ? std::string(call.name()) : call.subject,
+      .error = isBlas ? std::string(blasStatusName(code)) : errorName(failure.code),
+      .code = code,
+      .explanation = failure.explanation,
+      .isSticky = failure.isSticky,
+      .thread = call.threadId(),
+      .stack = call.stack()};
+  if (mayGoUnseen && isResultDropped(call)) rememberUnseen(call.thread().unseenFailures, failed);
+  if (options.onFailedCall) call.unlocked([&] { options.onFailedCall(failed); });
+}
+
+/// Takes no lock: the thread may have crashed in the middle of another call.
+void reportCrash(Session& session, Channel& channel, const shim::Request& request) {
+  std::vector<uint64_t> addresses = channel.backtrace();
+  // The first is the faulting instruction, not the one after a call.
+  if (!addresses.empty()) ++addresses.front();
+  if (!session.options.onCrash) return;
+  // Either the access is at the top of the stack, or a big frame has moved that top off the stack.
+  std::array<std::byte, 1> top{};
+  const uint64_t stackPointer = request.registers[3];
+  const bool isStackOverflow =
+      request.registers[1] + kPageSize - stackPointer < 2 * kPageSize ||
+      (!channel.peek(stackPointer, top) && channel.peek(request.returnAddress, top));
+  session.options.onCrash({.signal = static_cast<int>(request.registers[0]),
+                           .address = request.registers[1],
+                           .isWrite = request.registers[2] != 0,
+                           .isStackOverflow = isStackOverflow,
+                           .process = session.process,
+                           .stack = session.code.stackOf(addresses)});
+}
+
+uint64_t answer(Session& session, Channel& channel, const shim::Request& request) {
+  Call call(session, channel, request);
+  try {
+    perform(call);
+  } catch (const CallFailure& failure) {
+    if (!session.device.hasRefused()) recordFailure(call, failure);
+  } catch (const std::exception& error) {
+    const CallStack stack = call.stack();
+    call.unlocked([&] { session.device.refuse(error, call.threadId(), stack); });
+  }
+  return call.result;
+}
+
+}  // namespace
+
+void dispatch(Session& session, Channel& channel, const shim::Request& request) {
+  if (std::string_view(request.name.data()) == shim::kCrashCall) {
+    reportCrash(session, channel, request);
+    channel.post(Channel::Kind::Return);
+    return;
+  }
+  const uint64_t result = session.device.hasRefused() ? 0 : answer(session, channel, request);
+  if (session.device.hasRefused()) {
+    channel.post(Channel::Kind::Exit, {shim::kFailureStatus});
+  } else {
+    channel.post(Channel::Kind::Return, {result});
+  }
+}
+
+void reportLeftovers(Session& session) {
+  std::unique_lock lock(session.mutex);
+  const std::map<uint64_t, ThreadState> threads = session.threads;
+  lock.unlock();
+  const ServerOptions& options = session.options;
+  for (const auto& [serial, thread] : threads) {
+    for (const FailedCall& failed : thread.unseenFailures) options.onUnseenFailure(failed);
+  }
+  if (options.onNote && !session.device.hasRefused() && !session.device.takeNews().output.empty()) {
+    options.onNote(
+        "what a kernel printed never appeared, since the program ended without waiting for it; "
+        "call cudaDeviceSynchronize() after the launch");
+  }
+}
+
+}  // namespace warpstep::vgpu::runtime

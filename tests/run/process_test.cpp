@@ -1,0 +1,144 @@
+// The life of a program under `warpstep run`.
+
+#include <unistd.h>
+
+#include <csignal>
+
+#include "running.h"
+
+namespace warpstep::test {
+namespace {
+
+using testing::AllOf;
+using testing::HasSubstr;
+
+fs::path program() {
+  return builtProgram("process_life.cu");
+}
+
+std::string placeOfLine(std::string_view marker) {
+  return placeOf("run/programs/process_life.cu", marker);
+}
+
+TEST(Process, OwnsItsInputArgumentsAndStatus) {
+  const Captured run = runOnDevice(program(), {"echo", "a b", "$(c)", "--device", ""}, "21\n");
+  EXPECT_EQ(run.output, "42 [a b] [$(c)] [--device] []");
+  EXPECT_EQ(run.termination.status(), 7);
+}
+
+TEST(Process, ForksRunsCommandsAndIsInterrupted) {
+  EXPECT_TRUE(printsOnly(runOnDevice(program(), {"children"}), "done\n"));
+  EXPECT_TRUE(printsOnly(runOnDevice(program(), {"interruptions"}), "done\n"));
+}
+
+TEST(Process, CallsFromAStaticDestructor) {
+  EXPECT_TRUE(printsOnly(runVirtual(program(), {"destructor"}), "done\nfreed: cudaSuccess\n"));
+}
+
+TEST(Process, LoadsAndUnloadsALibraryWithItsOwnRuntime) {
+  const fs::path library = builtProgram("process_life.cu", {"-shared", "-Xcompiler=-fPIC"});
+  EXPECT_TRUE(printsOnly(runOnDevice(program(), {"library", library}), "done\n"));
+}
+
+TEST(Process, IsFollowedThroughAShell) {
+  const Captured run = runWarpstep({"run", "--device", testDevice(), "--exec", "--", "sh", "-c",
+                                    "\"$0\" children && \"$0\" children", program()});
+  EXPECT_TRUE(printsOnly(run, "done\ndone\n"));
+}
+
+TEST(Process, KeepsItsOwnPreloadWhereverWarpstepIsInstalled) {
+  const TemporaryFolder folder;
+  const fs::path home = folder.path() / "my tools: $ORIGIN";
+  for (const fs::path file : {"bin/warpstep", "lib/warpstep/libwarpstep-shim.so"}) {
+    fs::create_directories((home / file).parent_path());
+    fs::copy_file(warpstepProgram().parent_path().parent_path() / file, home / file);
+  }
+  Command command = warpstepCommand(runArguments("virtual", program(), {"children"}));
+  command.arguments.front() = home / "bin/warpstep";
+  command.environment["LD_PRELOAD"] = "libm.so.6";
+  EXPECT_TRUE(printsOnly(capture(command), "done\n"));
+  command.arguments.back() = "preloads";
+  EXPECT_THAT(capture(command).output, HasSubstr(":libm.so.6\n"));
+}
+
+/// The pipe closes only when every process that inherited it has gone.
+Termination endAfter(const std::string& scenario, int signal) {
+  Pipe output = makePipe();
+  Process warpstep(warpstepCommand(runArguments("virtual", program(), {scenario})),
+                   {.descriptors = {-1, output.writer.get(), -1}});
+  output.writer.reset();
+  std::string text;
+  EXPECT_TRUE(readSome(output.reader.get(), text));
+  ::kill(warpstep.pid(), signal);
+  while (readSome(output.reader.get(), text)) {
+  }
+  return warpstep.wait();
+}
+
+TEST(Process, SignalsEndAnEndlessKernelAndLeaveNothing) {
+  EXPECT_EQ(endAfter("endless", SIGINT).exitCode, 130);
+  EXPECT_EQ(endAfter("endless", SIGTERM).exitCode, 143);
+  EXPECT_EQ(endAfter("endlessChild", SIGHUP).exitCode, 129);
+  EXPECT_EQ(endAfter("endlessChild", SIGKILL).signal, SIGKILL);
+}
+
+TEST(Process, ACrashIsNamed) {
+  const Captured run = runOnDevice(program(), {"nullPointer"});
+  EXPECT_EQ(run.termination.status(), 128 + SIGSEGV);
+  EXPECT_THAT(run.errors, HasSubstr("ended by SIGSEGV"));
+}
+
+TEST(Process, ACrashOnTheVirtualGpuHasItsLine) {
+  EXPECT_THAT(runVirtual(program(), {"nullPointer"}).errors,
+              HasSubstr(placeOfLine("NULL") + "error: the host writes through a null"));
+  EXPECT_THAT(runVirtual(program(), {"badSource"}).errors,
+              HasSubstr(placeOfLine("SOURCE") + "error: the host reads"));
+  EXPECT_THAT(runVirtual(program(), {"bigArray"}).errors, HasSubstr("stack overflows"));
+}
+
+TEST(Process, WhatIsNotImplementedStopsItByName) {
+  const Captured call = runVirtual(program(), {"unimplemented"});
+  EXPECT_EQ(call.termination.status(), 125);
+  EXPECT_EQ(call.output, "before\n");
+  EXPECT_THAT(call.errors, AllOf(HasSubstr("does not implement cudaIpcGetMemHandle"),
+                                 HasSubstr(placeOfLine("UNIMPLEMENTED"))));
+  const Captured driver = runVirtual(program(), {"driver"});
+  EXPECT_EQ(driver.termination.status(), 125);
+  EXPECT_THAT(driver.errors, HasSubstr("cuInit"));
+}
+
+TEST(Process, AStrippedRuntimeIsRefusedAlsoBehindAShell) {
+  const fs::path stripped = compileWithNvcc(testFile("cases/five-elements/add.cu"),
+                                            {"-gencode=arch=compute_80,code=sm_80", "-Xlinker=-s"});
+  for (const Captured& run :
+       {runVirtual(stripped),
+        runWarpstep({"run", "--device", "virtual", "--exec", "--", "env", stripped})}) {
+    EXPECT_EQ(run.termination.status(), 125);
+    EXPECT_THAT(run.errors, HasSubstr("-cudart=shared"));
+  }
+}
+
+TEST(Process, FailuresThatItIgnoredAreReported) {
+  const Captured run = runVirtual(program(), {"unchecked"});
+  EXPECT_EQ(run.termination.status(), 1);
+  EXPECT_THAT(run.errors,
+              AllOf(HasSubstr(placeOfLine("HUGE") +
+                              "error: cudaMalloc failed with cudaErrorMemoryAllocation"),
+                    HasSubstr(placeOfLine("TOO LONG") + "error: cudaMemcpy failed 3 times"),
+                    HasSubstr("the destination has 4 bytes, but the call needs 8")));
+}
+
+TEST(Process, FailuresThatItSawAreItsOwnBusiness) {
+  EXPECT_TRUE(
+      printsOnly(runVirtual(program(), {"checked"}), "too big\ninvalid device ordinal\ndone\n"));
+}
+
+TEST(Process, LostKernelOutputIsExplained) {
+  const Captured run = runVirtual(program(), {"noWait"});
+  EXPECT_TRUE(run.termination.succeeded());
+  EXPECT_EQ(run.output, "done\n");
+  EXPECT_THAT(run.errors, HasSubstr("cudaDeviceSynchronize()"));
+}
+
+}  // namespace
+}  // namespace warpstep::test
