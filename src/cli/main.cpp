@@ -7,6 +7,7 @@
 
 #include "base/error.h"
 #include "cli/build_command.h"
+#include "cli/debug_command.h"
 #include "cli/run_command.h"
 #include "cli/subcommand.h"
 
@@ -17,6 +18,7 @@ std::vector<Subcommand> subcommands() {
   std::vector<Subcommand> all;
   all.push_back(buildCommand());
   all.push_back(runCommand());
+  all.push_back(debugCommand());
   return all;
 }
 

@@ -58,7 +58,7 @@ Environment GpuDevice::prepare(const Environment& programs) {
                   kApiFailures.at(static_cast<size_t>(context_.options.onApiError))));
   Environment environment = programs;
   environment.merge(run::environmentFor(context_.options.device));
-  environment["CUDA_LAUNCH_BLOCKING"] = "1";
+  environment.insert_or_assign("CUDA_LAUNCH_BLOCKING", std::string("1"));
   return environment;
 }
 

@@ -1,0 +1,2 @@
+warpstep_tests(debug)
+add_dependencies(debug_tests warpstep)
