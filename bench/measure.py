@@ -63,13 +63,14 @@ def between_outputs(command: Command, begin: str | None, end: str) -> Trial:
     return trial
 
 
-def compare(name: str, ours: Trial, peer: Trial, target: float | None, rounds: int = 7) -> None:
+def compare(name: str, ours: Trial, peer: Trial, target: float | None, rounds: int = 7) -> float:
     """Alternates the trials after one warm-up each, and prints their medians and the ratio."""
     pairs = [(ours(), peer()) for _ in range(rounds + 1)][1:]
     our_time, peer_time = (statistics.median(times) for times in zip(*pairs))
     ratio = our_time / peer_time
     verdict = "" if target is None else f", target {target}: {'met' if ratio <= target else 'MISSED'}"
     print(f"{name}\n    {our_time:.3f} s against {peer_time:.3f} s, ratio {ratio:.3f}{verdict}", flush=True)
+    return ratio
 
 
 def built(target: Path, *options: str) -> Path:

@@ -1,26 +1,61 @@
 #include <gtest/gtest.h>
 
 #include "test_gpu.h"
+#include "vgpu/memory/texture_descriptor.h"
 
 namespace warpstep::vgpu {
 namespace {
 
 class Language : public testing::TestWithParam<Build> {};
 
+void expectChecksPass(TestGpu& gpu, const char* kernel, uint32_t threads) {
+  for (const VectorUnit vectors : availableVectorUnits()) {
+    for (const bool isDebugged : {false, true}) {
+      LaunchRequest request = gpu.request(kernel, 3, threads, {gpu.zeros<int>(1024), 0});
+      request.dynamicSharedBytes = 320;
+      request.isCooperative = true;
+      request.vectors = vectors;
+      ASSERT_EQ(faultText(runToEnd(request, isDebugged)), "")
+          << "vector unit " << static_cast<int>(vectors) << ", debugged " << isDebugged;
+    }
+  }
+}
+
 TEST_P(Language, KernelsPassTheirOwnChecksOnEveryVectorUnitAndSchedule) {
   TestGpu gpu("language.cu", GetParam());
   for (const char* kernel : {"integers", "mathematics", "calls", "spaces", "barriers", "warps",
                              "reconvergence", "atomics", "locks", "backwards", "clocks"}) {
-    for (const VectorUnit vectors : availableVectorUnits()) {
-      for (const bool isDebugged : {false, true}) {
-        LaunchRequest request = gpu.request(kernel, 3, 80, {gpu.zeros<int>(1024), 0});
-        request.dynamicSharedBytes = 320;
-        request.vectors = vectors;
-        EXPECT_EQ(faultText(runToEnd(request, isDebugged)), "")
-            << "vector unit " << static_cast<int>(vectors) << ", debugged " << isDebugged;
-      }
-    }
+    expectChecksPass(gpu, kernel, 80);
   }
+}
+
+TEST_P(Language, TheToolkitsLibrariesWork) {
+  TestGpu gpu("libraries.cu", GetParam());
+  for (const char* kernel : {"groups", "blockAlgorithms", "asynchronous", "halves", "tensors"}) {
+    expectChecksPass(gpu, kernel, 64);
+  }
+
+  const auto objectOf = [&](const TextureDescriptor& texture) {
+    const uint64_t handle = gpu.memory.allocate(sizeof texture, AllocationKind::Constant).value();
+    gpu.memory.write(handle, std::as_bytes(std::span(&texture, 1)));
+    return handle;
+  };
+  const uint64_t plane = objectOf({.address = gpu.upload<float>({0, 1, 2, 3, 10, 11, 12, 13}),
+                                   .rowPitch = 16,
+                                   .width = 4,
+                                   .height = 2,
+                                   .addressModes = {AddressMode::Border, AddressMode::Border},
+                                   .filter = FilterMode::Linear,
+                                   .borderColour = {-1}});
+  const uint64_t bytes = objectOf({.address = gpu.upload<uint8_t>({0, 51, 255}),
+                                   .width = 3,
+                                   .channelBytes = 1,
+                                   .kind = ChannelKind::Unsigned,
+                                   .hasNormalisedCoordinates = true,
+                                   .readsNormalised = true});
+  EXPECT_EQ(faultText(runToEnd(gpu.request("textures", 1, 1, {plane, bytes}))), "");
+  EXPECT_EQ(runToEnd(gpu.request("textures", 1, 1, {0, 0})).value().kind,
+            FaultKind::InvalidPointer);
 }
 
 TEST_P(Language, PrintsInTheOrderOfThreads) {

@@ -50,7 +50,6 @@ void addRepeatBlocks(Graph& graph) {
   std::map<BlockId, BlockId> repeatOf;
   for (BlockId block = 0; block < count; ++block) {
     if (visits.entered[block] == 0) graph.blocks[block].successors.clear();
-    if (repeats(graph.blocks[block])) continue;
     for (BlockId& next : graph.blocks[block].successors) {
       if (!visits.isWithin(block, next)) continue;
       next = repeatOf.try_emplace(next, count + repeatOf.size()).first->second;

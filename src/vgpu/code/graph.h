@@ -31,6 +31,15 @@ enum class Flow : uint8_t {
   Leave,   ///< Return or exit.
 };
 
+/// The computations that the optimiser knows.
+enum class Idiom : uint8_t {
+  Other,
+  Inversion,
+  SignWord,   ///< The upper word of a sign extension.
+  WideShift,  ///< Of 64 bits, to the left, by a constant from 1 to 31.
+  WideSum,
+};
+
 /// The rows of an operation among lanes. `reads[0]` has each lane's member mask.
 struct Exchange {
   std::span<const Row* const> reads;
@@ -53,6 +62,7 @@ struct Step {
   std::vector<Slot> reads;
   int32_t offset = 0;
   uint16_t detail = 0;
+  Idiom idiom = Idiom::Other;
 
   Handler wrapped = nullptr;  ///< What `run` calls, with another rounding mode.
   Collective collective = nullptr;

@@ -18,6 +18,10 @@ bool Form::hasFloatType() const {
   });
 }
 
+bool Form::has(std::string_view modifier) const {
+  return std::ranges::count(modifiers_, modifier) > 0;
+}
+
 bool Form::take(std::string_view modifier) {
   return takeOneOf({modifier}).has_value();
 }

@@ -29,6 +29,7 @@ class Form {
   std::string_view name() const { return name_; }
   bool hasModifiersLeft() const { return !modifiers_.empty(); }
   bool hasFloatType() const;
+  bool has(std::string_view modifier) const;
 
   bool take(std::string_view modifier);
   /// The position in `choices` of the first modifier that is among them.

@@ -9,6 +9,7 @@
 #include "vgpu/code/liveness.h"
 #include "vgpu/decode/function_decoder.h"
 #include "vgpu/instructions/control.h"
+#include "vgpu/optimise/optimise.h"
 
 namespace warpstep::vgpu {
 namespace {
@@ -90,6 +91,7 @@ std::unique_ptr<const Code> translate(const Kernel& kernel, const ptx::Function&
     decodeFailure(*code, kernel, options, error);
   }
   orderBlocks(code->graph);
+  if (options.isOptimised) optimise(code->graph, options.vectors);
   // A caller writes the parameters after these rows are cleared, so they need not be.
   const Graph& graph = code->graph;
   code->rowsToClear = std::move(findLiveRows(graph).atStart.front());

@@ -40,10 +40,15 @@ uint32_t findHighestBit(uint64_t value, uint32_t isSigned, uint32_t width) {
   return width != 0 ? width - std::bit_width(value) : std::bit_width(value) - 1;
 }
 
+/// The 32-bit forms look at the lowest byte of a position or length; the 64-bit ones at all.
+uint32_t fieldBound(uint32_t bound, uint32_t width) {
+  return width == 32 ? bound & 0xff : std::min(bound, 0xffU);
+}
+
 uint64_t extractField(uint64_t value, uint32_t start, uint32_t length, uint32_t isSigned,
                       uint32_t width) {
-  start &= 0xff;
-  length &= 0xff;
+  start = fieldBound(start, width);
+  length = fieldBound(length, width);
   if (length == 0) return 0;
   const uint32_t present = start < width ? std::min(length, width - start) : 0;
   const bool isNegative =
@@ -51,10 +56,11 @@ uint64_t extractField(uint64_t value, uint32_t start, uint32_t length, uint32_t 
   return (value >> (start % 64) & lowBits(present)) | (isNegative ? ~lowBits(present) : 0);
 }
 
-uint64_t insertField(uint64_t field, uint64_t value, uint32_t start, uint32_t length) {
-  start &= 0xff;
+uint64_t insertField(uint64_t field, uint64_t value, uint32_t start, uint32_t length,
+                     uint32_t width) {
+  start = fieldBound(start, width);
   if (start >= 64) return value;
-  const uint64_t mask = lowBits(length & 0xff) << start;
+  const uint64_t mask = lowBits(fieldBound(length, width)) << start;
   return (value & ~mask) | (field << start & mask);
 }
 
@@ -135,7 +141,7 @@ void decodeExtractField(Decoder& d) {
 void decodeInsertField(Decoder& d) {
   const Type type = d.takeType();
   d.write(computeRare<insertField>(d, read64(d, 1, type), read64(d, 2, type), d.read(3, Type::U32),
-                                   d.read(4, Type::U32)));
+                                   d.read(4, Type::U32), widthOf(d, type)));
 }
 
 void decodeFindNthSet(Decoder& d) {

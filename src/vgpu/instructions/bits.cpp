@@ -43,6 +43,28 @@ Halves shiftHalvesLeft(Halves value, uint32_t amount) {
   return {value.low << (amount % 32), value.high << (amount % 32) | value.low >> (-amount % 32)};
 }
 
+/// Adds `index << detail` to an address. The amount is the same for all lanes, which every vector
+/// unit can shift by. A signed index has one word.
+template <bool IsSigned>
+const Op* addScaled(LaneState& lanes, const Op* op) {
+  const Row* base[] = {&lanes.row(op->slots[2]), &lanes.row(op->slots[3])};
+  const Row* index[] = {&lanes.row(op->slots[4]), &lanes.row(op->slots[IsSigned ? 4 : 5])};
+  Row* sum[] = {&resultRow(lanes, op, 0), &resultRow(lanes, op, 1)};
+  const uint32_t amount = op->detail;
+#pragma GCC ivdep
+  for (unsigned lane = 0; lane < kWarpSize; ++lane) {
+    auto wide = readLane<Halves>(index, lane);
+    if (IsSigned) wide.high = shiftRight<int32_t>(wide.low, 31);
+    writeLane(sum, lane, add64(readLane<Halves>(base, lane), shiftHalvesLeft(wide, amount)));
+  }
+  return commitResults(lanes, op, 2);
+}
+
+Value withIdiom(GraphBuilder& builder, Idiom idiom, const Value& result) {
+  builder.lastStep().idiom = idiom;
+  return result;
+}
+
 int32_t extendSign(uint32_t value, uint32_t spareBits) {
   return static_cast<int32_t>(value << (spareBits % 32)) >> (spareBits % 32);
 }
@@ -126,7 +148,7 @@ void decodeShiftLeft(Decoder& d) {
   if (value.size == 1) {
     d.write(compute<shiftLeft<uint32_t>>(d, value, amount));
   } else if (fixed.kind == ptx::Operand::Kind::Integer && fixed.value > 0 && fixed.value < 32) {
-    d.write(compute<shiftHalvesLeft>(d, value, amount));
+    d.write(shiftWideLeft(d, value, fixed.value));
   } else {
     d.write(compute<shiftLeft<uint64_t>>(d, value, amount));
   }
@@ -189,7 +211,7 @@ Slot combineWords(GraphBuilder& builder, Logic logic, Slot a, Slot b) {
 }
 
 Slot invertWord(GraphBuilder& builder, Slot word) {
-  return compute<bitNot>(builder, word).low();
+  return withIdiom(builder, Idiom::Inversion, compute<bitNot>(builder, word)).low();
 }
 
 Slot addWords(GraphBuilder& builder, Slot a, Slot b) {
@@ -197,7 +219,23 @@ Slot addWords(GraphBuilder& builder, Slot a, Slot b) {
 }
 
 Value addValues(GraphBuilder& builder, const Value& a, const Value& b) {
-  return a.size == 1 ? addWords(builder, a.low(), b.low()) : compute<add64>(builder, a, b);
+  if (a.size == 1) return addWords(builder, a.low(), b.low());
+  return withIdiom(builder, Idiom::WideSum, compute<add64>(builder, a, b));
+}
+
+Handler scaledSumHandler(bool isSigned, VectorUnit vectors) {
+  return isSigned ? vectorised<addScaled<true>>(vectors) : vectorised<addScaled<false>>(vectors);
+}
+
+Value shiftWideLeft(GraphBuilder& builder, const Value& value, unsigned bits) {
+  if (bits == 0) return value;
+  return withIdiom(builder, Idiom::WideShift,
+                   compute<shiftHalvesLeft>(builder, value, builder.constant(bits)));
+}
+
+Slot shiftWordLeft(GraphBuilder& builder, Slot word, unsigned bits) {
+  return bits == 0 ? word
+                   : compute<shiftLeft<uint32_t>>(builder, word, builder.constant(bits)).low();
 }
 
 Slot shiftWordRight(GraphBuilder& builder, Slot word, unsigned bits) {
@@ -216,9 +254,7 @@ Value selectValue(GraphBuilder& builder, Slot condition, const Value& ifTrue,
 }
 
 Slot insertBytes(GraphBuilder& builder, Slot word, Slot part, unsigned firstByte, unsigned bytes) {
-  if (firstByte != 0) {
-    part = compute<shiftLeft<uint32_t>>(builder, part, builder.constant(8 * firstByte)).low();
-  }
+  part = shiftWordLeft(builder, part, 8 * firstByte);
   const uint32_t mask = ((uint64_t{1} << (8 * bytes)) - 1) << (8 * firstByte);
   return selectValue(builder, builder.constant(mask), part, word).low();
 }
@@ -233,9 +269,9 @@ Value extendToWord(GraphBuilder& builder, const Value& value, Type type) {
 Value extendTo64(GraphBuilder& builder, const Value& value, Type type) {
   if (value.size > 1) return value;
   const Slot low = extendToWord(builder, value, type).low();
-  return {low, isSigned(type)
-                   ? compute<shiftRight<int32_t>>(builder, low, builder.constant(31)).low()
-                   : builder.constant(0)};
+  if (!isSigned(type)) return {low, builder.constant(0)};
+  const Value sign = compute<shiftRight<int32_t>>(builder, low, builder.constant(31));
+  return {low, withIdiom(builder, Idiom::SignWord, sign).low()};
 }
 
 std::vector<Slot> packElements(GraphBuilder& builder, std::span<const Value> elements,

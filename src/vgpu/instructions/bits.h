@@ -22,6 +22,11 @@ Slot invertWord(GraphBuilder& builder, Slot word);
 Slot addWords(GraphBuilder& builder, Slot a, Slot b);
 /// Of the width of `a`.
 Value addValues(GraphBuilder& builder, const Value& a, const Value& b);
+/// Reads a base and an index, of one word if it is signed, and shifts that by its `detail`.
+Handler scaledSumHandler(bool isSigned, VectorUnit vectors);
+/// By less than 32 bits.
+Value shiftWideLeft(GraphBuilder& builder, const Value& value, unsigned bits);
+Slot shiftWordLeft(GraphBuilder& builder, Slot word, unsigned bits);
 Slot shiftWordRight(GraphBuilder& builder, Slot word, unsigned bits);
 /// `ifTrue` where `condition` has ones; a predicate picks a whole value.
 Value selectValue(GraphBuilder& builder, Slot condition, const Value& ifTrue, const Value& ifFalse);

@@ -12,7 +12,7 @@
 namespace warpstep::vgpu {
 namespace {
 
-constexpr size_t kMaxReads = 32;
+constexpr size_t kMaxReads = 40;
 
 const Op* runCollective(LaneState& lanes, const Op* op) {
   Warp& warp = Warp::of(lanes);

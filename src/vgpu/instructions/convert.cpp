@@ -51,6 +51,15 @@ float canonicalFloat(float value) {
   return canonical(value);
 }
 
+/// Most conversions give one NaN. These keep its sign and the top of its payload.
+uint32_t keepNan(uint32_t result, uint32_t source, uint32_t typeNumber, uint32_t staysFinite) {
+  constexpr uint32_t kTensorUnit = 1U << 13;
+  const auto type = static_cast<Type>(typeNumber);
+  if (!std::isnan(std::bit_cast<float>(source))) return result;
+  if (type == Type::TF32) return source - source % kTensorUnit - (staysFinite & kTensorUnit);
+  return type == Type::BF16 ? source >> 16 : (source >> 16 & Half::kSign) | (source >> 13 & 0x7fff);
+}
+
 /// `cvt.pack`: two saturated fields below what is left of `rest`.
 uint32_t packFields(uint32_t first, uint32_t second, uint32_t rest, uint32_t bits) {
   bits = std::min(bits, 16U);
@@ -177,7 +186,10 @@ struct FloatConversion {
     if (rectifies) value = rectifyFloat(d, value);
     if (staysFinite)
       value = computeRare<clampMagnitude>(d, value, d.floatConstant(largestFinite(to)));
-    return narrowFloat(d, value.low(), to, rounding);
+    const Slot narrow = narrowFloat(d, value.low(), to, rounding);
+    if (from != Type::F64 && rounding != Rounding::NearestAway) return narrow;
+    return computeRare<keepNan>(d, narrow, value, d.constant(static_cast<uint32_t>(to)),
+                                d.constant(predicate(staysFinite)));
   }
 
   Rounding rounding;

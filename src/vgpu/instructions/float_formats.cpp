@@ -12,11 +12,15 @@ using E4M3 = NarrowFloat<4, 3>;
 using E5M2 = NarrowFloat<5, 2>;
 using TensorFloat = NarrowFloat<8, 10>;
 
+/// In a `detail`, above the Rounding.
+constexpr uint16_t kFlushesTinyResults = 4;
+
 const Op* runRounded(LaneState& lanes, const Op* op) {
   constexpr unsigned kModes[] = {_MM_ROUND_NEAREST, _MM_ROUND_TOWARD_ZERO, _MM_ROUND_DOWN,
                                  _MM_ROUND_UP};
   const unsigned saved = _mm_getcsr();
-  _mm_setcsr((saved & ~_MM_ROUND_MASK) | kModes[op->detail]);
+  _mm_setcsr((saved & ~_MM_ROUND_MASK) | kModes[op->detail % kFlushesTinyResults] |
+             (op->detail >= kFlushesTinyResults ? _MM_FLUSH_ZERO_ON : 0));
   const Op* next = op->step->wrapped(lanes, op);
   _mm_setcsr(saved);
   return next;
@@ -46,11 +50,12 @@ Rounding takeRounding(Decoder& d) {
   return static_cast<Rounding>(d.takeOneOf({"rn", "rz", "rm", "rp"}).value_or(0));
 }
 
-Value rounded(GraphBuilder& builder, Rounding rounding, const Value& result) {
+Value rounded(GraphBuilder& builder, Rounding rounding, const Value& result,
+              bool flushesTinyResults) {
   if (rounding == Rounding::Nearest) return result;
   Step& step = builder.lastStep();
   step.wrapped = std::exchange(step.run, runRounded);
-  step.detail = static_cast<uint16_t>(rounding);
+  step.detail = static_cast<uint16_t>(rounding) + (flushesTinyResults ? kFlushesTinyResults : 0);
   return result;
 }
 

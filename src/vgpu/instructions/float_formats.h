@@ -90,7 +90,9 @@ using BFloat = NarrowFloat<8, 7>;
 Rounding takeRounding(Decoder& d);
 
 /// Makes the step that was added last round that way. Returns `result` for convenience.
-Value rounded(GraphBuilder& builder, Rounding rounding, const Value& result);
+/// `flushesTinyResults` gives 0 even for a result that would round up to the least normal number.
+Value rounded(GraphBuilder& builder, Rounding rounding, const Value& result,
+              bool flushesTinyResults = false);
 
 /// Of a packed type, the type of one half; any other is its own.
 Type elementType(Type type);

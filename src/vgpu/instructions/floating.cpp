@@ -153,10 +153,11 @@ void decodeFused(Decoder& d) {
 
 void decodeDivide(Decoder& d) {
   const bool isRough = d.takeOneOf({"approx", "full"}) == 0U;
+  const bool flushes = d.has("ftz");
   const Rounding rounding = takeRounding(d);
   decodeElements(d, d.takeType(), 2, [&](Operands in) {
     if (isRough) return compute<divideRoughly>(d, in[0], in[1]);
-    return rounded(d, rounding, computeFloat<Divide>(d, in[0], in[1]));
+    return rounded(d, rounding, computeFloat<Divide>(d, in[0], in[1]), flushes);
   });
 }
 

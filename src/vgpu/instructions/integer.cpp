@@ -181,6 +181,13 @@ Value product(Decoder& d, Type type, Part part) {
     const Value wide = wideProduct(d, type, read24(1), read24(2));
     return part == Part::Low ? wide.low() : computeRare<middleOfProduct>(d, wide);
   }
+  const ptx::Operand& factor = d.operand(2);
+  const bool isWide = sizeOf(type) == (part == Part::Wide ? 4 : 8) && part != Part::High;
+  if (isWide && factor.kind == ptx::Operand::Kind::Integer && factor.value < INT32_MAX &&
+      factor.value > 0 && std::has_single_bit<uint64_t>(factor.value)) {
+    return shiftWideLeft(d, extendTo64(d, d.read(1, type), type),
+                         std::countr_zero<uint64_t>(factor.value));
+  }
   const Value a = part == Part::Low ? d.read(1, type) : d.readExtended(1, type);
   const Value b = part == Part::Low ? d.read(2, type) : d.readExtended(2, type);
   if (a.size == 2) {

@@ -251,6 +251,26 @@ const Op* store(LaneState& lanes, const Op* op) {
   return op + 1;
 }
 
+Row* fixedLocalRows(LaneState& lanes, const Op* op, unsigned addressSlot) {
+  const uint32_t offset = lanes.row(op->slots[addressSlot])[0] + op->offset;
+  return Warp::of(lanes).localRows() + offset / kWordSize;
+}
+
+const Op* loadFixedLocal(LaneState& lanes, const Op* op) {
+  const Row* rows = fixedLocalRows(lanes, op, op->writeCount);
+  for (unsigned word = 0; word < op->writeCount; ++word)
+    copyRow(resultRow(lanes, op, word), rows[word]);
+  return commitResults(lanes, op, op->writeCount);
+}
+
+const Op* storeFixedLocal(LaneState& lanes, const Op* op) {
+  Row* rows = fixedLocalRows(lanes, op, 0);
+  for (unsigned word = 0; word < AccessForm::of(op->detail).size / kWordSize; ++word) {
+    copyLanes(rows[word], lanes.row(op->slots[2 + word]), lanes.activeWords);
+  }
+  return op + 1;
+}
+
 template <unsigned Size>
 Handler handlerOfSize(AccessKind kind, VectorUnit vectors) {
   return kind == AccessKind::Read ? vectorised<load<Size>>(vectors)
@@ -265,6 +285,19 @@ Handler weakHandler(unsigned size, AccessKind kind, VectorUnit vectors) {
 }
 
 }  // namespace
+
+void useFixedLocalRows(const Graph& graph, Step& access, VectorUnit vectors) {
+  const unsigned size = AccessForm::of(access.detail).size;
+  const uint64_t address =
+      joinWords(graph.constants.wordAt(access.reads[0]), graph.constants.wordAt(access.reads[1])) +
+      access.offset;
+  if (size < kWordSize || address % size != 0 ||
+      !AddressRange{kLocalWindow, graph.localBytes}.contains(address, size)) {
+    return;
+  }
+  access.run = access.flow == Flow::Load ? vectorised<loadFixedLocal>(vectors)
+                                         : vectorised<storeFixedLocal>(vectors);
+}
 
 Handler loadHandler(unsigned size, bool isStrong, VectorUnit vectors) {
   return isStrong ? loadByLane<true> : weakHandler(size, AccessKind::Read, vectors);

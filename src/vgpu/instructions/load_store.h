@@ -12,4 +12,8 @@ namespace warpstep::vgpu {
 Handler loadHandler(unsigned size, bool isStrong, VectorUnit vectors);
 Handler storeHandler(unsigned size, bool isStrong, VectorUnit vectors);
 
+/// For a load or store whose address is constant: if that is whole words of the kernel's local
+/// memory, gives the step a handler that checks nothing.
+void useFixedLocalRows(const Graph& graph, Step& access, VectorUnit vectors);
+
 }  // namespace warpstep::vgpu

@@ -17,10 +17,11 @@ constexpr uint32_t kSpinningRoundsBeforeWaiting = 40;
 }  // namespace
 
 Block::Block(Core& core) : core_(core), grid_(core.grid()) {
-  shared_.resize((grid_.sharedBytes() + sizeof(Row) - 1) / sizeof(Row));
-  sharedRegion_ = {.range = {kSharedWindow + kSharedStart, grid_.sharedBytes()},
-                   .bytes = reinterpret_cast<std::byte*>(shared_.data()),
-                   .isWritable = true};
+  shared_.resize(alignUp(kReservedSharedBytes + grid_.sharedBytes(), sizeof(Row)) / sizeof(Row));
+  auto* bytes = reinterpret_cast<std::byte*>(shared_.data());
+  reservedRegion_ = {{kSharedWindow + kReservedSharedStart, kReservedSharedBytes}, bytes, true};
+  sharedRegion_ = {
+      {kSharedWindow + kSharedStart, grid_.sharedBytes()}, bytes + kReservedSharedBytes, true};
   for (unsigned first = 0; first < grid_.request().block.count(); first += kWarpSize) {
     warps_.push_back(std::make_unique<Warp>(*this, first / kWarpSize));
   }

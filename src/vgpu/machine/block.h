@@ -44,7 +44,10 @@ class Block {
   uint64_t index() const { return index_; }
   Dim3 position() const { return grid_.request().grid.positionAt(index_); }
   const Row* rows() const { return specials_; }
-  const Region& sharedRegion() const { return sharedRegion_; }
+  /// The part of shared memory that may hold an address in its window.
+  const Region& sharedRegion(uint64_t address) const {
+    return reservedRegion_.range.contains(address) ? reservedRegion_ : sharedRegion_;
+  }
   size_t warpCount() const { return warps_.size(); }
   Warp& warp(size_t index) const { return *warps_[index]; }
   /// The one whose turn it is.
@@ -89,7 +92,8 @@ class Block {
   Grid& grid_;
   uint64_t index_ = 0;
   Region sharedRegion_;
-  std::vector<Row> shared_;
+  Region reservedRegion_;
+  std::vector<Row> shared_;  ///< The reserved part, then the kernel's.
   std::vector<std::unique_ptr<Warp>> warps_;
   uint32_t aliveWarps_ = 0;
   uint32_t barriersInUse_ = 0;

@@ -25,7 +25,7 @@ inline bool isInWindow(uint64_t address, uint64_t window) {
 /// The shared, global or parameter memory that may hold `address`; null if there is none.
 inline const Region* regionAt(Warp& warp, uint64_t address) {
   Block& block = warp.block();
-  return isInWindow(address, kSharedWindow) ? &block.sharedRegion()
+  return isInWindow(address, kSharedWindow) ? &block.sharedRegion(address)
                                             : block.core().regionAt(address);
 }
 

@@ -2,6 +2,8 @@
 
 #include <unordered_map>
 
+#include "vgpu/memory/address_space.h"
+
 namespace warpstep::vgpu {
 
 std::optional<Slot> specialRegisterSlot(std::string_view name) {
@@ -36,6 +38,7 @@ std::optional<Slot> specialRegisterSlot(std::string_view name) {
 
 std::optional<uint32_t> specialRegisterConstant(std::string_view name) {
   if (name == "%nwarpid") return 64;
+  if (name == "%reserved_smem_offset_1") return kReservedSharedStart;
   if (name == "%gridid" || name.starts_with("%cluster_nctaid.") || name == "%cluster_nctarank") {
     return 1;
   }

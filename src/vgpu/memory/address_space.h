@@ -24,6 +24,10 @@ inline constexpr uint64_t kFunctionWindow = 0x8050'0000'0000;
 /// Where a block's shared memory starts in its window: as on sm_80 and later, and not at null.
 inline constexpr uint32_t kSharedStart = 1024;
 
+/// Where cooperative groups find their scratch space: far from any stray index.
+inline constexpr uint32_t kReservedSharedStart = 0xF0'0000;
+inline constexpr uint32_t kReservedSharedBytes = 512;
+
 /// The window of `space`; 0 for those whose addresses are generic already.
 constexpr uint64_t windowOf(ptx::Space space) {
   switch (space) {

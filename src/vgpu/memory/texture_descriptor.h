@@ -10,12 +10,12 @@ enum class ChannelKind : uint8_t { Signed, Unsigned, Float };
 enum class AddressMode : uint8_t { Wrap, Clamp, Mirror, Border };
 enum class FilterMode : uint8_t { Point, Linear };
 
-/// A texture object or surface object is the address of one of these in DeviceMemory.
+/// A texture object or surface object is the address of one of these in constant memory.
 struct TextureDescriptor {
   uint64_t address = 0;     ///< Of the first texel.
   uint64_t rowPitch = 0;    ///< In bytes.
   uint64_t slicePitch = 0;  ///< From one slice, layer or face of a cube to the next.
-  /// The descriptor of the next smaller level of a mipmap; 0 if there is none.
+  /// The descriptor of the next smaller level of a mipmap, with the same settings; else 0.
   uint64_t nextLevel = 0;
   uint32_t width = 1;  ///< In texels. No extent is 0.
   uint32_t height = 1;

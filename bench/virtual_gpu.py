@@ -1,0 +1,55 @@
+#!/usr/bin/env python3
+"""Six workloads on the virtual GPU, beside the same algorithms as scalar C++."""
+
+import os
+import statistics
+import tempfile
+from pathlib import Path
+
+from measure import ROOT, WARPSTEP, Command, built, compare, run, whole_run
+
+SOURCE: Path = ROOT / "bench" / "programs" / "workloads.cu"
+NAMES: list[str] = ["matmul", "elementwise", "stencil", "reduction", "histogram", "mandelbrot"]
+CORES: list[int] = sorted(os.sched_getaffinity(0))
+
+
+def on_cores(count: int, program: Path, name: str) -> Command:
+    cores = ",".join(map(str, CORES[:count]))
+    return ["taskset", "-c", cores, WARPSTEP, "run", "--device", "virtual", program, "--", name]
+
+
+def against_scalar(build: list[str], flags: list[str], targets: tuple[float | None, ...]) -> None:
+    """`targets` are for the matmul and for the geometric mean."""
+    program = built(SOURCE, *build)
+    with tempfile.TemporaryDirectory() as folder:
+        scalar = Path(folder) / "scalar"
+        run(["g++", *flags, "-x", "c++", SOURCE, "-o", scalar])
+        ratios = [
+            compare(
+                f"{name} ({' '.join(build) or '-G'}) on two cores, against g++ {' '.join(flags)}",
+                whole_run(on_cores(2, program, name), run([scalar, name])),
+                whole_run([scalar, name]),
+                target=targets[0] if name == "matmul" else None,
+                rounds=3,
+            )
+            for name in NAMES
+        ]
+    target = "" if targets[1] is None else f", target {targets[1]}"
+    print(f"Geometric mean of the six: {statistics.geometric_mean(ratios):.3f}{target}")
+
+
+def scaling() -> None:
+    program = built(SOURCE)
+    for count in sorted({2, len(CORES)} - {1}):
+        compare(
+            f"matmul on {count} cores, against one",
+            whole_run(on_cores(count, program, "matmul")),
+            whole_run(on_cores(1, program, "matmul")),
+            target=round(1 / 1.8, 3) if count == 2 else None,
+            rounds=3,
+        )
+
+
+against_scalar([], ["-O0", "-g"], targets=(1.0, 1.5))
+against_scalar(["--release"], ["-O2"], targets=(None, None))
+scaling()
