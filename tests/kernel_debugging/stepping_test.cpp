@@ -118,6 +118,23 @@ TEST(Stepping, ATrapInACalleeEndsAStepOver) {
   EXPECT_EQ(kernel.event.kind, KernelEvent::Kind::Trapped);
 }
 
+TEST(Stepping, PassesThroughALibraryAndAcrossLinkedFiles) {
+  const std::vector<std::string> flags = {"-G", "-rdc=true"};
+  DebuggedKernel kernel(CompiledProgram("library.cu", flags),
+                        {.kernel = "shiftAll", .block = {1, 1, 1}},
+                        {CompiledProgram("linked.cu", flags)});
+  kernel.runTo("FOR_EACH");
+  EXPECT_EQ(kernel.go(StepInto), "FUNCTOR");
+  EXPECT_EQ(kernel.go(StepInto), "linked.cu:6");
+  EXPECT_EQ(kernel.go(StepOver), "linked.cu:7");
+  EXPECT_EQ(kernel.variables(Scope::Globals), "offset=40 calls=1");
+  EXPECT_EQ(kernel.go(StepOut), "FUNCTOR");
+  EXPECT_EQ(kernel.value("offset"), "40");
+  EXPECT_EQ(kernel.go(StepOut), "FOR_EACH");
+  EXPECT_EQ(kernel.go(StepOver), "AFTER_FOR_EACH");
+  EXPECT_EQ(kernel.value("*cells@2"), "{40, 40}");
+}
+
 TEST(Stepping, OptimisedCodeHasLinesAndSaysWhyNoVariables) {
   DebuggedKernel kernel(CompiledProgram("flow.cu", {"-lineinfo"}), {"fill<int>"});
   EXPECT_EQ(kernel.runTo("AT"), "AT");

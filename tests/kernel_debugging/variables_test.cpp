@@ -150,6 +150,15 @@ TEST(Variables, AnAssignmentInABranchReachesEveryCopy) {
   expectValues(kernel, {{"value", "101"}, {"factor", "2"}, {"*this", "{factor = 2}"}});
 }
 
+TEST(Variables, WhatTheCompilerDroppedIsNeverShownWrongly) {
+  DebuggedKernel kernel = values({.kernel = "leftovers", .arguments = {{9}}});
+  kernel.runTo("LEFTOVERS");
+  EXPECT_EQ(kernel.value("count"), "9");
+  kernel.runTo("LEFTOVERS_END");
+  EXPECT_EQ(kernel.value("steps"), "3");
+  EXPECT_TRUE(kernel.variables(Scope::Arguments).ends_with("count=<optimized out>"));
+}
+
 TEST(Variables, ALoopsVariableStartsEachTurnUnassigned) {
   DebuggedKernel kernel = values({.kernel = "changes", .arguments = {{3}}});
   kernel.traps = {kernel.trapAt("SQUARE", "count == 1")};

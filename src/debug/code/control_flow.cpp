@@ -1,6 +1,7 @@
 #include "debug/code/control_flow.h"
 
 #include <algorithm>
+#include <optional>
 #include <utility>
 
 namespace warpstep::debug {
@@ -8,12 +9,50 @@ namespace {
 
 constexpr uint32_t kNone = UINT32_MAX;
 
-std::vector<uint32_t> successorsOf(const ptx::Body& body, uint32_t at) {
+std::vector<bool> jumpTargets(const ptx::Body& body) {
+  std::vector<bool> isTarget(body.instructions.size() + 1);
+  for (const ptx::Instruction& instruction : body.instructions) {
+    for (const ptx::Operand& operand : instruction.operands) {
+      if (operand.kind == ptx::Operand::Kind::Label) isTarget[operand.index] = true;
+    }
+  }
+  for (const auto& [name, targets] : body.branchTargets) {
+    for (const uint32_t target : targets) isTarget[target] = true;
+  }
+  return isTarget;
+}
+
+/// The value of a guard that was just set to a constant, as for `for (;;)` and `while (0)`.
+std::optional<bool> constantGuard(const ptx::Body& body, uint32_t at,
+                                  const std::vector<bool>& isJumpedTo) {
+  const std::optional<ptx::Operand>& guard = body.instructions[at].guard;
+  if (!guard) return true;
+  uint32_t predicate = guard->index;
+  bool isNegated = guard->negated;
+  while (at-- > 0) {
+    const ptx::Instruction& before = body.instructions[at];
+    const bool negates = isOpcode(before, "not");
+    if ((!negates && !isOpcode(before, "mov")) || before.guard || before.operands.size() != 2)
+      break;
+    const ptx::Operand& source = before.operands[1];
+    if (isJumpedTo[at + 1]) break;
+    if (before.operands[0].index != predicate) continue;
+    if (source.kind == ptx::Operand::Kind::Integer) return (source.value != 0) != isNegated;
+    if (!negates) break;
+    predicate = source.index;
+    isNegated = !isNegated;
+  }
+  return std::nullopt;
+}
+
+std::vector<uint32_t> successorsOf(const ptx::Body& body, uint32_t at,
+                                   const std::vector<bool>& isJumpedTo) {
   const ptx::Instruction& instruction = body.instructions[at];
   const bool jumps = isOpcode(instruction, "bra") || isOpcode(instruction, "brx");
   const bool leaves = isOpcode(instruction, "ret") || isOpcode(instruction, "exit");
   std::vector<uint32_t> next;
-  if (jumps && !instruction.operands.empty()) {
+  const std::optional<bool> runs = constantGuard(body, at, isJumpedTo);
+  if (jumps && runs != false && !instruction.operands.empty()) {
     const ptx::Operand& target = instruction.operands.back();
     if (const auto table = body.branchTargets.find(target.name);
         table != body.branchTargets.end()) {
@@ -22,7 +61,7 @@ std::vector<uint32_t> successorsOf(const ptx::Body& body, uint32_t at) {
       next.push_back(target.index);
     }
   }
-  if (instruction.guard || (!jumps && !leaves)) next.push_back(at + 1);
+  if (runs != true || (!jumps && !leaves)) next.push_back(at + 1);
   std::erase_if(next, [&](uint32_t one) { return one >= body.instructions.size(); });
   return next;
 }
@@ -35,8 +74,9 @@ bool isOpcode(const ptx::Instruction& instruction, std::string_view name) {
 
 ControlFlow::ControlFlow(const ptx::Body& body) : predecessors_(body.instructions.size()) {
   if (body.instructions.empty()) return;
+  const std::vector<bool> isJumpedTo = jumpTargets(body);
   for (uint32_t at = 0; at < body.instructions.size(); ++at) {
-    successors_.push_back(successorsOf(body, at));
+    successors_.push_back(successorsOf(body, at, isJumpedTo));
   }
   const std::vector<uint32_t> order = reversePostorder();
   for (const uint32_t from : order) {

@@ -2,7 +2,9 @@
 
 #include <algorithm>
 #include <set>
+#include <utility>
 
+#include "debug/code/dropped_assignments.h"
 #include "debug/code/function_map.h"
 #include "debug/code/module_map.h"
 #include "debug/code/truth_values.h"
@@ -36,6 +38,16 @@ std::vector<uint32_t> writtenRegisters(const ptx::Instruction& instruction) {
   return registers;
 }
 
+bool isLost(const Home& home) {
+  return home.location.kind == Location::Kind::Nowhere;
+}
+
+bool isCertain(const std::vector<Home>& homes) {
+  return std::ranges::all_of(homes, [&](const Home& home) {
+    return !isLost(home) && home.location == homes.front().location;
+  });
+}
+
 /// Such as the iterators of a range-based `for`.
 bool isMadeUp(const ptx::dwarf::Variable& variable) {
   return variable.name.empty() || (variable.line == 0 && variable.name != "this");
@@ -63,8 +75,68 @@ Locals::Locals(const FunctionMap& function)
     addScope(*routine.scope, {.routine = id, .begin = routine.begin, .end = routine.end});
   }
   addTruthValues();
+  addArguments();
+  for (Local& local : locals_) addDroppedAssignments(local);
   std::ranges::stable_sort(locals_, {}, [](const Local& local) {
     return std::pair(local.routine, local.variable.isParameter ? 0 : local.variable.line);
+  });
+}
+
+/// An argument that the code does not use as it came is still in its parameter.
+void Locals::addArguments() {
+  const ptx::dwarf::Scope* scope = function_.lines().routines().front().scope;
+  const std::vector<ptx::Variable>& parameters = function_.function().parameters;
+  const auto isOwnParameter = [](const Local& local) {
+    return local.routine == 0 && local.variable.isParameter;
+  };
+  if (scope == nullptr ||
+      std::cmp_not_equal(std::ranges::count_if(locals_, isOwnParameter), parameters.size()))
+    return;
+  auto parameter = parameters.begin();
+  for (Local& local : locals_) {
+    if (!isOwnParameter(local)) continue;
+    const ptx::Variable& passed = *parameter++;
+    const auto first = local.moves.find(0);
+    const Location named = first != local.moves.end() ? first->second : local.variable.location;
+    const std::vector<uint32_t>& writers = writersOf(homeAt(named).registerIndex);
+    const bool isLoaded = std::ranges::any_of(writers, [&](uint32_t writer) {
+      return function_.lines().spot(function_.lines().spotAt(writer)).isPrologue;
+    });
+    const bool isNeverLoaded = named.kind == Location::Kind::Nowhere ||
+                               (named.kind == Location::Kind::Register && !isLoaded);
+    if (isNeverLoaded && passed.size >= local.variable.type->size) {
+      if (!writers.empty()) local.moves.try_emplace(writers.front() + 1, named);
+      local.moves[0] = {Location::Kind::AtSymbol, std::string(passed.name)};
+    }
+  }
+}
+
+/// For a variable that was taken to have one value throughout.
+void Locals::turnIntoMove(Local& local) const {
+  const Location& location = local.variable.location;
+  if (!local.moves.empty() || location.kind == Location::Kind::Nowhere) return;
+  const std::vector<uint32_t>& writers = writersOf(homeAt(location).registerIndex);
+  local.moves[writers.empty() ? local.begin : writers.front() + 1] = location;
+}
+
+void Locals::addDroppedAssignments(Local& local) const {
+  const Location::Kind kind = local.variable.location.kind;
+  const bool isInRegisters = kind == Location::Kind::Register || kind == Location::Kind::Nowhere ||
+                             local.variable.addressClass == AddressClass::Parameter;
+  const bool isReference = local.variable.type->plain().kind == ptx::dwarf::Type::Kind::Reference;
+  if (!isInRegisters || isReference || isHiddenAnywhere(local)) return;
+  Local moving = local;
+  turnIntoMove(moving);
+  const std::vector<uint32_t> dropped = findDroppedAssignments(moving, function_);
+  for (const uint32_t at : dropped) moving.moves[at] = {};
+  if (!dropped.empty()) local = std::move(moving);
+}
+
+bool Locals::isHiddenAnywhere(const Local& local) const {
+  return std::ranges::any_of(locals_, [&](const Local& other) {
+    return other.routine == local.routine && other.depth > local.depth &&
+           local.begin <= other.begin && other.begin < local.end &&
+           other.variable.name == local.variable.name;
   });
 }
 
@@ -136,13 +208,7 @@ void Locals::addTruthValues() {
     }
     Local& local = locals_[known - locals_.data()];
     if (local.variable.location.kind == Location::Kind::AtSymbol) continue;
-    if (local.moves.empty() && local.variable.location.kind != Location::Kind::Nowhere) {
-      // It was taken to have one value throughout.
-      const std::vector<uint32_t>& writers =
-          writersOf(homeAt(local.variable.location).registerIndex);
-      const bool isRegister = namesRegister(local.variable.location) && !writers.empty();
-      local.moves[isRegister ? writers.front() + 1 : local.begin] = local.variable.location;
-    }
+    turnIntoMove(local);
     local.moves[truth.instruction + 1] = location;
   }
 }
@@ -233,25 +299,39 @@ Locals::Trail Locals::walkBack(const Local& local, uint32_t instruction,
   return trail;
 }
 
+std::vector<Home> Locals::homesOn(const Local& local, const Trail& trail) const {
+  std::vector<Home> homes;
+  for (const uint32_t at : trail.moves) {
+    Home home = homeAt(local.moves.at(at));
+    const bool isOverwritten = std::ranges::any_of(
+        writersOf(home.registerIndex), [&](uint32_t writer) { return trail.passed[writer]; });
+    if (isOverwritten) home = {};
+    home.isSetInLoop = function_.flow().isInLoop(at);
+    homes.push_back(std::move(home));
+  }
+  return homes;
+}
+
 std::vector<Home> Locals::homesOf(const Local& local, uint32_t instruction) const {
   if (local.moves.empty()) return fixedHomes(local);
   // nvcc lets a variable follow its value into the register that joins another variable's
-  // branches. Where that register is written again, the value is still where it was copied from.
+  // branches. Where that leaves doubt, the value is still where it was copied from.
   std::set<uint32_t> ignored;
+  std::vector<Home> best;
   while (true) {
     const Trail trail = walkBack(local, instruction, ignored);
+    std::vector<Home> homes = homesOn(local, trail);
+    if (isCertain(homes)) return homes;
+    if (best.empty() || std::ranges::any_of(best, isLost)) best = homes;
+    // Lost homes go first, as the others may be needed.
+    const bool hasLost = std::ranges::any_of(homes, isLost);
     const size_t ignoredBefore = ignored.size();
-    std::vector<Home> homes;
+    auto home = homes.begin();
     for (const uint32_t at : trail.moves) {
-      Home home = homeAt(local.moves.at(at));
-      const bool isOverwritten = std::ranges::any_of(
-          writersOf(home.registerIndex), [&](uint32_t writer) { return trail.passed[writer]; });
-      if (isOverwritten && at > 0 && copiesValueOf(local, at - 1)) ignored.insert(at);
-      if (isOverwritten) home = {};
-      home.isSetInLoop = function_.flow().isInLoop(at);
-      homes.push_back(std::move(home));
+      const bool isSuspect = isLost(*home++) || !hasLost;
+      if (isSuspect && at > 0 && copiesValueOf(local, at - 1)) ignored.insert(at);
     }
-    if (ignored.size() == ignoredBefore) return homes;
+    if (ignored.size() == ignoredBefore) return best;
   }
 }
 

@@ -65,6 +65,11 @@ class Locals {
 
   Trail walkBack(const Local& local, uint32_t instruction, const std::set<uint32_t>& ignored) const;
   bool copiesValueOf(const Local& local, uint32_t instruction) const;
+  std::vector<Home> homesOn(const Local& local, const Trail& trail) const;
+  void addArguments();
+  void addDroppedAssignments(Local& local) const;
+  void turnIntoMove(Local& local) const;
+  bool isHiddenAnywhere(const Local& local) const;
   void addScope(const ptx::dwarf::Scope& scope, const Local& context);
   void addMoves(Local& local) const;
   void addTruthValues();

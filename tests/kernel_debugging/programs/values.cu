@@ -183,3 +183,14 @@ __global__ void joins(int* out) {
   }
   out[lane] = Scaler{2}.apply(total) + first + second;  // JOINS
 }  // JOINS_END
+
+__global__ void leftovers(int* out, int count) {
+  int steps = threadIdx.x;  // LEFTOVERS
+  count = steps + 2;
+  for (;;) {
+    if (++steps > count) break;
+  }
+  out[0] = count;
+  count = count * 3;
+  out[1] = 1;  // LEFTOVERS_END
+}
