@@ -48,6 +48,13 @@ TEST(RuntimeApi, PresentsTheProgramsArchitectureOrTheOneAskedFor) {
               HasSubstr("cudaErrorNoKernelImageForDevice"));
 }
 
+TEST(RuntimeApi, TexturesAndSurfaces) {
+  for (const char* scenario : {"memory", "arrays", "mipmaps"}) {
+    EXPECT_TRUE(printsOnly(runOnDevice(builtProgram("textures.cu"), {scenario}), "done\n"))
+        << scenario;
+  }
+}
+
 TEST(Blas, ProductsAndVectors) {
   for (const char* scenario : {"products", "vectors"}) {
     const Captured run = runOnDevice(builtProgram("blas.cu", {"-lcublas"}), {scenario});

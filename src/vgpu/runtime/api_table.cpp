@@ -18,10 +18,11 @@ const uint64_t* ArgumentReader::take(size_t size) {
 const ApiTable& ApiTable::instance() {
   static const ApiTable table = [] {
     ApiTable all;
-    for (const auto add : {addArrayCalls, addBlasCalls, addBlasProductCalls, addCaptureCalls,
-                           addCopyCalls, addDeviceCalls, addErrorCalls, addEventCalls,
-                           addGraphCalls, addGraphNodeCalls, addHostMemoryCalls, addKernelCalls,
-                           addMemoryCalls, addPoolCalls, addRegistrationCalls, addStreamCalls}) {
+    for (const auto add :
+         {addArrayCalls, addBlasCalls, addBlasProductCalls, addCaptureCalls, addCopyCalls,
+          addDeviceCalls, addErrorCalls, addEventCalls, addGraphCalls, addGraphNodeCalls,
+          addHostMemoryCalls, addKernelCalls, addMemoryCalls, addPoolCalls, addRegistrationCalls,
+          addStreamCalls, addTextureCalls}) {
       add(all);
     }
     return all;

@@ -107,5 +107,6 @@ void addMemoryCalls(ApiTable& table);
 void addPoolCalls(ApiTable& table);
 void addRegistrationCalls(ApiTable& table);
 void addStreamCalls(ApiTable& table);
+void addTextureCalls(ApiTable& table);
 
 }  // namespace warpstep::vgpu::runtime

@@ -51,8 +51,9 @@ struct Context {
   std::unordered_map<uint64_t, std::shared_ptr<void>> graphAllocations;
 
   HandleTable<Array> arrays{"array"};
-  std::map<uint64_t, RegisteredMemory> registered;     ///< By host address.
-  std::unordered_map<uint64_t, uint32_t> pinnedFlags;  ///< By address.
+  HandleTable<std::vector<uint64_t>> mipmaps{"mipmapped array"};  ///< Each level is an array.
+  std::map<uint64_t, RegisteredMemory> registered;                ///< By host address.
+  std::unordered_map<uint64_t, uint32_t> pinnedFlags;             ///< By address.
   HandleTable<MemoryPool> pools{"memory pool", CudaError::InvalidValue};
   uint64_t defaultPool = pools.add(std::make_shared<MemoryPool>());
   uint64_t currentPool = defaultPool;

@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "vgpu/runtime/api/common.h"
 #include "vgpu/runtime/api_table.h"
 #include "vgpu/runtime/arithmetic.h"
@@ -24,9 +26,8 @@ void createChannelFormat(Call& call, Pointer<ChannelFormat> result, int x, int y
   call.result = result.address;
 }
 
-void allocate3dArray(Call& call, Pointer<uint64_t> handle, Pointer<ChannelFormat> format,
-                     Extent extent, uint32_t flags) {
-  Array array{call.read(format), extent, flags};
+uint64_t createArray(Call& call, ChannelFormat format, Extent extent, uint32_t flags) {
+  Array array{format, extent, flags};
   const Extent bytes = array.bytes();
   require(extent.width != 0, "the array's width is 0");
   require(
@@ -34,7 +35,12 @@ void allocate3dArray(Call& call, Pointer<uint64_t> handle, Pointer<ChannelFormat
       "a cubemap has six square faces");
   const uint64_t slicePitch = cappedProduct(bytes.width, bytes.height);
   array.rows = {allocate(call, cappedProduct(slicePitch, bytes.depth)), bytes.width, slicePitch};
-  call.write(handle, call.context().arrays.add(std::make_shared<Array>(array)));
+  return call.context().arrays.add(std::make_shared<Array>(array));
+}
+
+void allocate3dArray(Call& call, Pointer<uint64_t> handle, Pointer<ChannelFormat> format,
+                     Extent extent, uint32_t flags) {
+  call.write(handle, createArray(call, call.read(format), extent, flags));
 }
 
 void allocateArray(Call& call, Pointer<uint64_t> handle, Pointer<ChannelFormat> format,
@@ -46,6 +52,33 @@ void freeArray(Call& call, uint64_t handle) {
   if (handle == 0) return;
   call.synchroniseDevice();
   call.device().free(call.context().arrays.remove(handle)->rows.address);
+}
+
+void allocateMipmap(Call& call, Pointer<uint64_t> handle, Pointer<ChannelFormat> format,
+                    Extent extent, uint32_t levelCount, uint32_t flags) {
+  const bool hasDepth = (flags & (Array::kLayered | Array::kCubemap)) == 0;
+  const auto halved = [](uint64_t size) { return size > 1 ? size / 2 : size; };
+  const auto levels = std::make_shared<std::vector<uint64_t>>();
+  while (true) {
+    levels->push_back(createArray(call, call.read(format), extent, flags));
+    const uint64_t longest = std::max({extent.width, extent.height, hasDepth ? extent.depth : 0});
+    if (levels->size() >= levelCount || longest == 1) break;
+    extent = {halved(extent.width), halved(extent.height),
+              hasDepth ? halved(extent.depth) : extent.depth};
+  }
+  call.write(handle, call.context().mipmaps.add(levels));
+}
+
+void getMipmapLevel(Call& call, Pointer<uint64_t> array, uint64_t mipmap, uint32_t level) {
+  const std::vector<uint64_t>& levels = *call.context().mipmaps.at(mipmap);
+  require(level < levels.size(), "the mipmapped array has fewer levels");
+  call.write(array, levels[level]);
+}
+
+void freeMipmap(Call& call, uint64_t handle) {
+  if (handle == 0) return;
+  const std::shared_ptr<std::vector<uint64_t>> levels = call.context().mipmaps.remove(handle);
+  for (const uint64_t array : *levels) freeArray(call, array);
 }
 
 void getArrayInfo(Call& call, Pointer<ChannelFormat> format, Pointer<Extent> extent,
@@ -114,6 +147,9 @@ void addArrayCalls(ApiTable& table) {
   table.add("cudaMallocArray", allocateArray);
   table.add("cudaMalloc3DArray", allocate3dArray);
   table.add("cudaFreeArray", freeArray);
+  table.add("cudaMallocMipmappedArray", allocateMipmap);
+  table.add("cudaGetMipmappedArrayLevel", getMipmapLevel);
+  table.add("cudaFreeMipmappedArray", freeMipmap);
   table.add("cudaArrayGetInfo", getArrayInfo);
   table.add("cudaGetChannelDesc", getChannelFormat);
   table.add({"cudaMemcpy2DToArray", "cudaMemcpy2DToArrayAsync"}, copyRowsToArray);
