@@ -8,6 +8,11 @@
 #include "debug/trap.h"
 
 namespace warpstep::debug {
+namespace {
+
+constexpr const char* kMeaninglessCondition = "Its condition means nothing on that line.";
+
+}  // namespace
 
 void BreakpointTable::attach(GdbBreakpoints* gdb) {
   gdb_ = gdb;
@@ -99,14 +104,12 @@ void BreakpointTable::programLoaded() {
 
 void BreakpointTable::insert(const Breakpoint& breakpoint) {
   Place place = breakpoint.place;
-  if (isOnPatchedFunction(breakpoint)) {
-    if (!programLoaded_) return;
-    if (!gdb_->insertAtEntry(breakpoint.id, place.function)) gdb_->insert(breakpoint.id, place);
-  } else {
-    if (place.function.empty()) place.source = code_.resolve(place).value_or(place.source);
-    gdb_->insert(breakpoint.id, place);
+  if (place.function.empty()) place.source = code_.resolve(place).value_or(place.source);
+  const bool isPatched = isOnPatchedFunction(breakpoint);
+  if (isPatched && !programLoaded_) return;
+  if (!isPatched || !gdb_->insertAtEntry(breakpoint.id, place.function, breakpoint.condition)) {
+    gdb_->insert(breakpoint.id, place, breakpoint.condition);
   }
-  if (!breakpoint.condition.empty()) gdb_->setCondition(breakpoint.id, breakpoint.condition);
   gdb_->enable(breakpoint.id, breakpoint.enabled);
 }
 
@@ -129,7 +132,7 @@ void BreakpointTable::bind(Breakpoint& breakpoint) {
               : "The kernel was compiled without -G. Give warpstep the source file or the "
                 "project's folder, and it builds with -G.";
     } else if (location.rejectsCondition) {
-      breakpoint.whyUnbound = "Its condition means nothing on that line.";
+      breakpoint.whyUnbound = kMeaninglessCondition;
     } else {
       const fs::path& file = location.source.file;
       breakpoint.boundTo = {file.is_absolute() ? code_.userPath(file) : file, location.source.line};
@@ -139,9 +142,30 @@ void BreakpointTable::bind(Breakpoint& breakpoint) {
   }
 }
 
+bool BreakpointTable::cardRejectsCondition(const Breakpoint& breakpoint) {
+  if (options_.device.isVirtual || !breakpoint.inKernel || breakpoint.condition.empty()) {
+    return false;
+  }
+  // Until its module loads, cuda-gdb shows such a breakpoint on host code, at a real address.
+  bool isRejected = false;
+  for (const GdbBreakpoints::Location& location : gdb_->locations(breakpoint.id)) {
+    if (location.isEnabled) return false;
+    const bool isOnCard = location.address == 0 || code_.isKernel(location.function);
+    isRejected = isRejected || (isOnCard && location.rejectsCondition);
+  }
+  return isRejected;
+}
+
 void BreakpointTable::refresh() {
   for (auto& [id, breakpoint] : breakpoints_) {
-    if (breakpoint.boundTo) continue;
+    if (cardRejectsCondition(breakpoint) && breakpoint.boundTo) {
+      breakpoint.boundTo.reset();
+      breakpoint.whyUnbound = kMeaninglessCondition;
+      listener_.onNotice(fmt::format("Breakpoint {} cannot stop: `{}` means nothing on its line.",
+                                     id, breakpoint.condition));
+      listener_.onBreakpointChanged(breakpoint);
+    }
+    if (breakpoint.boundTo || breakpoint.inKernel) continue;
     bind(breakpoint);
     if (breakpoint.boundTo) listener_.onBreakpointChanged(breakpoint);
   }

@@ -48,6 +48,7 @@ class BreakpointTable {
   bool isOnPatchedFunction(const Breakpoint& breakpoint) const;
   Breakpoint store(Breakpoint breakpoint);
   void insert(const Breakpoint& breakpoint);
+  bool cardRejectsCondition(const Breakpoint& breakpoint);
   void bind(Breakpoint& breakpoint);
 
   const DeviceCode& code_;

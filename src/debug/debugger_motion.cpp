@@ -139,7 +139,7 @@ Stop Debugger::supervise(bool acceptsInterjections, const std::function<Stop()>&
     Stop stop = move();
     comeToRest();
     runInterjections();
-    if (isAlive()) breakpoints_->refresh();
+    if (run_ && !run_->host.gdb().hasGone()) breakpoints_->refresh();
     return stop;
   } catch (const std::exception&) {
     comeToRest();

@@ -166,7 +166,15 @@ std::vector<std::string> DeviceCode::variableNames() const {
   return names;
 }
 
+bool DeviceCode::isInKernelBody(const SourceLine& line) const {
+  return isKernelsOwn(line, true);
+}
+
 bool DeviceCode::runsOncePerThread(const SourceLine& line) const {
+  return isKernelsOwn(line, false);
+}
+
+bool DeviceCode::isKernelsOwn(const SourceLine& line, bool allowsLoops) const {
   const SourceFile& file = sources_->named(line.file);
   bool isFound = false;
   for (const std::unique_ptr<ModuleMap>& module : modules_) {
@@ -176,7 +184,8 @@ bool DeviceCode::runsOncePerThread(const SourceLine& line) const {
         for (const SpotId id : map.lines().pathOf(map.lines().spotAt(at))) {
           const Spot& spot = map.lines().spot(id);
           if (spot.file != &file || spot.line != line.line) continue;
-          if (!function->isKernel || spot.routine != 0 || map.flow().isInLoop(at)) return false;
+          if (!function->isKernel || spot.routine != 0) return false;
+          if (!allowsLoops && map.flow().isInLoop(at)) return false;
           isFound = true;
         }
       }

@@ -54,6 +54,8 @@ class DeviceCode {
   /// Whether a thread that has arrived at this resolved line surely never arrives again: the line
   /// is in kernels' own bodies only, and in no loop.
   bool runsOncePerThread(const SourceLine& line) const;
+  /// Whether the line is a kernel's own, rather than one of a function that a kernel calls.
+  bool isInKernelBody(const SourceLine& line) const;
 
   /// The sources of the device code, as `userPath` gives them; the toolkit's too.
   std::vector<fs::path> files() const;
@@ -70,6 +72,8 @@ class DeviceCode {
   const ModuleMap& mapOf(const std::shared_ptr<const ptx::Module>& module);
 
  private:
+  bool isKernelsOwn(const SourceLine& line, bool allowsLoops) const;
+
   std::unique_ptr<SourceFiles> sources_;
   std::vector<std::unique_ptr<ModuleMap>> modules_;
   /// Modules with the text of one of those. A launch knows its functions by their addresses.

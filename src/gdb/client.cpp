@@ -106,11 +106,6 @@ std::optional<Value> Client::takeStop(std::chrono::milliseconds limit) {
   return stop;
 }
 
-std::vector<Record> Client::takeNotifications() {
-  const std::lock_guard lock(mutex_);
-  return std::exchange(notifications_, {});
-}
-
 std::string Client::takePrinted() {
   const std::lock_guard lock(mutex_);
   return std::exchange(printed_, {});
@@ -192,7 +187,6 @@ void Client::handle(Record record) {
     case Record::Kind::Notification:
       if (record.text == "thread-group-started") programPid_ = record.results["pid"].integer();
       if (record.text == "thread-group-exited") programPid_ = 0;
-      notifications_.push_back(std::move(record));
       return;
     case Record::Kind::Console:
     case Record::Kind::Log:

@@ -51,8 +51,6 @@ class Client {
 
   /// The results of the next `*stopped`. Nothing after `limit`, or at once after `wake`.
   std::optional<Value> takeStop(std::chrono::milliseconds limit);
-  /// The notifications that have come since the last call.
-  std::vector<Record> takeNotifications();
   /// What gdb has printed while no command was waiting.
   std::string takePrinted();
 
@@ -92,7 +90,6 @@ class Client {
   std::condition_variable changed_;
   std::optional<Record> result_;
   std::deque<Value> stops_;
-  std::vector<Record> notifications_;
   std::string printed_;
   std::string strayOutput_;
   std::function<void()> onStop_;

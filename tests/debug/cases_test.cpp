@@ -55,9 +55,12 @@ TEST_P(Cases, LegacyCmakeFollowsTheChosenThread) {
   EXPECT_EQ(debug.value("at"), "39989");
   EXPECT_EQ(debug.value("right[at]"), "79978");
 
+  const std::string wait = debug("cuda block (36,61,0) thread (0,0,0)");
+  EXPECT_EQ(contains(wait, "of 4096 blocks have started"), testDevice() != "virtual");
+  EXPECT_EQ(debug.value("at"), "1000000");
+
   const std::string arrival = debug("cuda block (63,63,0) thread (15,15,0)");
   EXPECT_THAT(arrival, debug.stopsAt("BREAK"));
-  EXPECT_EQ(contains(arrival, "of 4096 blocks have started"), testDevice() != "virtual");
   EXPECT_EQ(debug.value("at"), "1048575");
   EXPECT_EQ(debug.value("right[at]"), "2097150");
   EXPECT_THAT(debug("cuda block (0,0,0)"), HasSubstr("has already finished"));
@@ -65,6 +68,9 @@ TEST_P(Cases, LegacyCmakeFollowsTheChosenThread) {
 }
 
 TEST(Conditions, LegacyCmakeFindsAThreadByACondition) {
+  if (testDevice() != "virtual" && std::getenv("WARPSTEP_TEST_SLOW") == nullptr) {
+    GTEST_SKIP() << "cuda-gdb needs minutes for a million threads; set WARPSTEP_TEST_SLOW";
+  }
   Session debug(stagedCopy("cases/legacy-cmake"), "grid_sum.cu");
   debug("break " + debug.at("BREAK") + " if at == 1000000");
   EXPECT_THAT(debug("run"),

@@ -50,7 +50,7 @@ TEST(Focus, AConditionStopsForWhicheverThreadMeetsIt) {
 TEST(Focus, AConditionThatMeansNothingIsReported) {
   Session debug(kTour);
   debug("break " + debug.at("STORE") + " if misspelt == 1");
-  EXPECT_THAT(debug("run"), AllOf(HasSubstr("misspelt"), debug.stopsAt("STORE")));
+  EXPECT_THAT(debug("run"), testing::ContainsRegex("(cannot stop|cannot be evaluated).*misspelt"));
 }
 
 TEST(Focus, SaysWhenTheChosenThreadNeverArrives) {
@@ -125,6 +125,17 @@ TEST(Stepping, KeepsTheFocusWhileOtherThreadsPassBreakpoints) {
   EXPECT_THAT(debug("frame"), debug.stopsAt("STORE"));
   debug("next");
   EXPECT_THAT(debug("next"), AllOf(debug.stopsAt("AFTER"), Not(HasSubstr("Breakpoint"))));
+}
+
+TEST(Stepping, OverACallStopsAtABreakpointInsideIt) {
+  Session debug(kTour);
+  debug("tbreak " + debug.at("CALL"));
+  debug("run");
+  debug("break " + debug.at("LOOP") + " if turn == 2");
+  EXPECT_THAT(debug("next"), AllOf(HasSubstr("Breakpoint 2, "), debug.stopsAt("LOOP")));
+  EXPECT_EQ(debug.value("total"), "1");
+  EXPECT_THAT(debug("finish"), debug.stopsAt("CALL"));
+  EXPECT_THAT(debug("next"), debug.stopsAt("BRANCH"));
 }
 
 TEST(Breakpoints, AFunctionOfBothSidesStopsOnEach) {

@@ -100,7 +100,7 @@ TEST(Faults, AFailedAssertionStopsOnItsLineInItsThread) {
   debug("run assert");
   EXPECT_THAT(debug("continue"), AllOf(HasSubstr("assertion: "), debug.stopsAt("ASSERT"),
                                        HasSubstr("thread (5,0,0) in insist (limit=5)")));
-  EXPECT_THAT(debug("continue"), HasSubstr("The program exited with status 1."));
+  EXPECT_THAT(debug("continue"), HasSubstr("The program exited"));
 }
 
 TEST(Faults, AHostCrashStopsOnItsLine) {

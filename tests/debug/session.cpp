@@ -33,7 +33,7 @@ Session::Session(const fs::path& target, const char* source, std::vector<std::st
   arguments.insert(arguments.begin(), {"debug", "--device", testDevice(), "-ex", "#", target});
   if (const char* logs = std::getenv("WARPSTEP_TEST_LOGS")) {
     const char* test = testing::UnitTest::GetInstance()->current_test_info()->name();
-    arguments.insert(arguments.begin() + 1, {"--log", fs::path(logs) / fs::path(test).filename()});
+    arguments.insert(arguments.begin() + 1, {"--log", fs::path(logs) / replaceAll(test, "/", "-")});
   }
   Command command = warpstepCommand(arguments);
   command.environment["WARPSTEP_TEST_MARK"] = mark_;
@@ -93,7 +93,7 @@ std::string Session::readUntil(std::string_view text) {
     if (::poll(&output, 1, kSilenceLimitMs) <= 0 || !readSome(output.fd, unread_)) {
       throw Error("warpstep never printed `" + std::string(text) + "`, only:\n" + unread_);
     }
-    std::cout << std::string_view(unread_).substr(known);
+    std::cout << std::string_view(unread_).substr(known) << std::flush;
   }
   const size_t end = unread_.find(text);
   std::string before = unread_.substr(0, end);

@@ -100,7 +100,7 @@ bool CudaInspector::visitedThreadIsActive() {
 
 std::optional<GpuThread> CudaInspector::firstThreadAt(int breakpointNumber) {
   const std::vector<gdb::Value> rows =
-      rowsOf(fmt::format("threads kernel {} breakpoint {}", kernelNumber_, breakpointNumber));
+      rowsOf(fmt::format("threads breakpoint {}", breakpointNumber));
   return rows.empty() ? std::nullopt : std::optional(threadOf(rows.front()));
 }
 

@@ -11,7 +11,6 @@
 #include "debug/focus_syntax.h"
 #include "debug/host/gdb_breakpoints.h"
 #include "debug/host/gdb_inspector.h"
-#include "debug/step_plan.h"
 #include "run/device_choice.h"
 
 namespace warpstep::debug {
@@ -291,6 +290,24 @@ KernelEvent GpuDevice::interpretFault(const HostStop& stop) {
                                                       launch_->launch().kernel, toString(thread))}};
 }
 
+Event GpuDevice::makeMove(StepPlan::Move move) {
+  arm();
+  const char* command = "-exec-finish";
+  if (move.kind != StepPlan::Move::Kind::Finish) {
+    // cuda-gdb never returns from a step during which other lanes of the warp meet a breakpoint.
+    // So they are off, and a call that may reach one is entered, then finished with them on.
+    bool entersCalls = move.kind == StepPlan::Move::Kind::Step;
+    for (const Trap& trap : traps_) {
+      const std::optional<SourceLine> line = context_.code.resolve(trap.place);
+      entersCalls = entersCalls || (line && !context_.code.isInKernelBody(*line));
+      context_.breakpoints.enable(trap.id, false);
+    }
+    command = entersCalls ? "-exec-step" : "-exec-next";
+  }
+  context_.inspector.select({kFocusedThread, move.level});
+  return resume(command);
+}
+
 Event GpuDevice::step(Motion motion, int level) {
   using Kind = StepPlan::Move::Kind;
   if (hasFaulted_) return KernelEvent{KernelEvent::Kind::FocusFinished};
@@ -300,11 +317,7 @@ Event GpuDevice::step(Motion motion, int level) {
   const StepPlan plan(motion, launch_->stack(kFocusedThread), level);
   for (StepPlan::Move move = plan.first(); move.kind != Kind::Done;) {
     if (move.kind == Kind::Leave) return KernelEvent{KernelEvent::Kind::FocusFinished};
-    arm();
-    context_.inspector.select({kFocusedThread, move.level});
-    Event event = resume(move.kind == Kind::Next   ? "-exec-next"
-                         : move.kind == Kind::Step ? "-exec-step"
-                                                   : "-exec-finish");
+    Event event = makeMove(move);
     const auto* inKernel = std::get_if<KernelEvent>(&event);
     if (inKernel == nullptr || inKernel->kind == KernelEvent::Kind::Trapped ||
         inKernel->kind == KernelEvent::Kind::Faulted) {
@@ -313,6 +326,9 @@ Event GpuDevice::step(Motion motion, int level) {
     // cuda-gdb moves on to another thread, without a word, when the stepping one ends.
     if (launch_->launch().number != launch || launch_->focus() != thread) {
       return KernelEvent{KernelEvent::Kind::FocusFinished};
+    }
+    if (std::vector<int> traps = trapsAt(thread); !traps.empty()) {
+      return spring(thread, std::move(traps));
     }
     if (interrupted_.exchange(false)) return KernelEvent{KernelEvent::Kind::Paused};
     move = plan.after(launch_->stack(kFocusedThread), inKernel->kind == KernelEvent::Kind::Stepped);

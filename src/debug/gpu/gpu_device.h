@@ -8,6 +8,7 @@
 
 #include "debug/device.h"
 #include "debug/gpu/cuda_inspector.h"
+#include "debug/step_plan.h"
 
 namespace warpstep::debug {
 
@@ -45,6 +46,7 @@ class GpuDevice : public Device {
   void arm();
   bool canSpring(const Trap& trap);
   Event resume(const std::string& command);
+  Event makeMove(StepPlan::Move move);
   Event interpretHostStop(HostStop stop);
   void enterLaunch(const gdb::Value& cudaFocus);
   void watchForLaunchEnd();

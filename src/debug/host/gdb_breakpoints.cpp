@@ -12,38 +12,52 @@ GdbBreakpoints::Location locationOf(const gdb::Value& described) {
           .address = described["addr"].number(),
           .function = std::string(functionName(described["func"].text)),
           .source = {described["fullname"].text, described["line"].integer()},
+          .isEnabled = described["enabled"].text == "y",
           .rejectsCondition = described["enabled"].text == "N"};
 }
 
 }  // namespace
 
-void GdbBreakpoints::insert(int id, const Place& place) {
-  remove(id);
+void GdbBreakpoints::insert(int id, const Place& place, const std::string& condition) {
   const std::string where =
       place.function.empty()
           ? fmt::format("--source {} --line {}", gdb::quote(place.source.file.string()),
                         place.source.line)
           : "--function " + gdb::quote(place.function);
-  entries_[id] = {gdb_.execute("-break-insert -f " + where)["bkpt"]["number"].integer()};
+  const bool isPending = replace(id, "-f " + where).has("pending");
+  if (condition.empty()) return;
+  // A kernel's variables are unknown until its module loads, so a condition is forced. gdb disables
+  // a pending breakpoint that gets one later; cuda-gdb drops any other that gets one at once.
+  if (isPending) {
+    replace(id, fmt::format("-f --force-condition -c {} {}", gdb::quote(condition), where));
+  } else {
+    setCondition(id, condition);
+  }
 }
 
 void GdbBreakpoints::setCondition(int id, const std::string& condition) {
-  // A kernel's variables are unknown until its module loads, so the condition is forced. Given
-  // with -break-insert instead, it makes cuda-gdb drop the breakpoint without an error.
   gdb_.console(fmt::format("condition -force {} {}", entries_.at(id).number, condition));
 }
 
-void GdbBreakpoints::insertAt(int id, uint64_t address) {
+gdb::Value GdbBreakpoints::replace(int id, const std::string& arguments) {
   remove(id);
-  const gdb::Value inserted = gdb_.execute(fmt::format("-break-insert *{:#x}", address));
-  entries_[id] = {inserted["bkpt"]["number"].integer()};
+  gdb::Value inserted = gdb_.execute("-break-insert " + arguments)["bkpt"];
+  entries_[id] = {inserted["number"].integer()};
+  return inserted;
 }
 
-bool GdbBreakpoints::insertAtEntry(int id, const std::string& function) {
+void GdbBreakpoints::insertAt(int id, uint64_t address) {
+  replace(id, fmt::format("*{:#x}", address));
+}
+
+bool GdbBreakpoints::insertAtEntry(int id, const std::string& function,
+                                   const std::string& condition) {
   const std::optional<gdb::Value> address =
       gdb_.attempt("-data-evaluate-expression " + gdb::quote("(unsigned long)&" + function));
-  if (address) insertAt(id, (*address)["value"].number());
-  return address.has_value();
+  if (!address) return false;
+  insertAt(id, (*address)["value"].number());
+  if (!condition.empty()) setCondition(id, condition);
+  return true;
 }
 
 void GdbBreakpoints::remove(int id) {
@@ -83,7 +97,9 @@ std::vector<GdbBreakpoints::Location> GdbBreakpoints::locations(int id) {
     locations.push_back(locationOf(breakpoint));
     locations.back().number += ".1";
   }
-  std::erase_if(locations, [](const Location& location) { return location.address == 0; });
+  std::erase_if(locations, [](const Location& location) {
+    return location.address == 0 && !location.rejectsCondition;
+  });
   return locations;
 }
 

@@ -17,17 +17,17 @@ class GdbBreakpoints {
     uint64_t address = 0;
     std::string function;
     SourceLine source;
+    bool isEnabled = true;
     bool rejectsCondition = false;
   };
 
   explicit GdbBreakpoints(gdb::Client& gdb) : gdb_(gdb) {}
 
   /// Replaces any breakpoint with this id. Throws Error if gdb refuses it.
-  void insert(int id, const Place& place);
+  void insert(int id, const Place& place, const std::string& condition = {});
   void insertAt(int id, uint64_t address);
   /// On a function's very first instruction. False if there is no such function.
-  bool insertAtEntry(int id, const std::string& function);
-  void setCondition(int id, const std::string& condition);
+  bool insertAtEntry(int id, const std::string& function, const std::string& condition);
   void remove(int id);
   void enable(int id, bool enabled);
 
@@ -43,6 +43,9 @@ class GdbBreakpoints {
     int number = 0;
     bool enabled = true;
   };
+
+  gdb::Value replace(int id, const std::string& arguments);
+  void setCondition(int id, const std::string& condition);
 
   gdb::Client& gdb_;
   std::map<int, Entry> entries_;
