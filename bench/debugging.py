@@ -39,7 +39,7 @@ def first_stop_on_the_virtual_gpu() -> None:
     compare(
         f"To legacy-cmake's first kernel stop (virtual), against {gdb} to the first cudaMalloc",
         between_outputs(ours, None, "Breakpoint 1, block"),
-        between_outputs(peer, None, "Breakpoint 1, "),
+        between_outputs(peer, None, ", cudaMalloc"),
         target=2,
     )
 
