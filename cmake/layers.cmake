@@ -29,3 +29,11 @@ function(warpstep_layer name)
   warpstep_export_headers(${name} ${scope})
   warpstep_link(${name} ${scope} ${ARGN})
 endfunction()
+
+# Lets a program use the libraries that a package brings in lib/warpstep/bundled. `way` leads from
+# the program's folder to lib/warpstep. The older kind of run path serves their own needs too.
+function(warpstep_find_bundled_libraries target way)
+  target_link_options(${target} PRIVATE LINKER:--disable-new-dtags)
+  set_target_properties(${target} PROPERTIES BUILD_RPATH "$ORIGIN/${way}/bundled"
+                                             INSTALL_RPATH "$ORIGIN/${way}/bundled")
+endfunction()

@@ -36,3 +36,8 @@ need lint "lints C++" "has clang-tidy-22" clang-tidy-22 clang "clang-tools=22"
 need lint "lints shell scripts" "has shellcheck" shellcheck shellcheck shellcheck
 
 need bench "runs the benchmarks" "has python3" python3 python python
+
+need editor "is VS Code in a browser" "has code-server" - code-server code-server
+need editor "builds the VS Code extension" has_node - code-server "nodejs=22"
+need browser "drives VS Code in the tests" "has chromium" "chromium fonts-dejavu-core" - -
+need screenshots "makes screenshots small" "has pngquant" pngquant pngquant pngquant

@@ -8,6 +8,7 @@
 #include "base/error.h"
 #include "cli/build_command.h"
 #include "cli/debug_command.h"
+#include "cli/editor_commands.h"
 #include "cli/run_command.h"
 #include "cli/subcommand.h"
 
@@ -19,6 +20,8 @@ std::vector<Subcommand> subcommands() {
   all.push_back(buildCommand());
   all.push_back(runCommand());
   all.push_back(debugCommand());
+  all.push_back(dapCommand());
+  all.push_back(inspectCommand());
   return all;
 }
 

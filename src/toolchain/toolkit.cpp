@@ -117,11 +117,12 @@ Toolkit findToolkit(const fs::path& chosen) {
   for (const fs::path& nvcc : findInstalled("nvcc")) {
     if (std::optional<Toolkit> toolkit = describeToolkit(nvcc, failures)) return *toolkit;
   }
-  throw Error(failures.empty() ? "nvcc, the CUDA compiler, is not on PATH, nor in CUDA_HOME or "
-                                 "/usr/local/cuda"
-                               : "no nvcc works. Tried:" + failures,
-              "Install NVIDIA's CUDA toolkit, or `conda install -c conda-forge cuda-nvcc`. "
-              "Neither needs a GPU.");
+  throw NoToolkitError(
+      failures.empty() ? "nvcc, the CUDA compiler, is not on PATH, nor in CUDA_HOME or "
+                         "/usr/local/cuda"
+                       : "no nvcc works. Tried:" + failures,
+      "Install NVIDIA's CUDA toolkit, or `conda install -c conda-forge cuda-nvcc`. "
+      "Neither needs a GPU.");
 }
 
 std::string versionText(int version) {

@@ -3,6 +3,7 @@
 #include <string>
 #include <vector>
 
+#include "base/error.h"
 #include "base/files.h"
 
 namespace warpstep::toolchain {
@@ -19,6 +20,12 @@ struct Toolkit {
 
   /// Where its libraries are; empty if they are among the system's.
   fs::path libraryFolder() const;
+};
+
+/// This machine has no nvcc that works.
+class NoToolkitError : public Error {
+ public:
+  using Error::Error;
 };
 
 /// The toolkit at `chosen` (its folder, or its nvcc), or else the first that works on this

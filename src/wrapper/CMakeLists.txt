@@ -2,6 +2,7 @@ warpstep_layer(wrapper toolchain ptx)
 
 add_executable(warpstep-wrapper main.cpp)
 target_link_libraries(warpstep-wrapper PRIVATE wrapper)
+warpstep_find_bundled_libraries(warpstep-wrapper .)
 set_target_properties(warpstep-wrapper PROPERTIES RUNTIME_OUTPUT_DIRECTORY
                                                   ${CMAKE_LIBRARY_OUTPUT_DIRECTORY})
 

@@ -1,0 +1,80 @@
+// Makes build/warpstep.vsix of the extension and the built program.
+
+import { createVSIX } from '@vscode/vsce';
+import { buildSync } from 'esbuild';
+import { execFileSync } from 'node:child_process';
+import * as fs from 'node:fs';
+import * as path from 'node:path';
+import { build, checkout, extension, vsix } from './places';
+
+const stage = path.join(build, 'vsix');
+
+/** What every Linux has, and what must match the machine's own C library. */
+const systemLibraries = /^(ld-linux|lib(c|m|dl|rt|pthread|util|gcc_s|stdc\+\+)\.so)/;
+
+function copy(from: string, to: string): void {
+  fs.cpSync(from, path.join(stage, to), { recursive: true, verbatimSymlinks: true });
+}
+
+function bundle(): void {
+  const common = { bundle: true, minifySyntax: true, logLevel: 'warning' } as const;
+  const dist = path.join(stage, 'dist');
+  buildSync({
+    ...common,
+    entryPoints: ['src/extension.ts'],
+    outdir: dist,
+    platform: 'node',
+    external: ['vscode'],
+  });
+  buildSync({
+    ...common,
+    entryPoints: ['grid.ts', 'warpWatch.ts', 'array.ts', 'style.css'].map((it) => `webviews/${it}`),
+    outdir: path.join(dist, 'webviews'),
+  });
+}
+
+/** The program's run path leads to lib/warpstep/bundled. */
+function copyProgram(): void {
+  const program = path.join(build, 'bin/warpstep');
+  copy(program, 'bin/warpstep');
+  copy(path.join(build, 'lib/warpstep'), 'lib/warpstep');
+  const needed = execFileSync('ldd', [program], { encoding: 'utf8' });
+  for (const [, name = '', file = ''] of needed.matchAll(/^\s*(\S+) => (.+) \(0x/gm)) {
+    if (!systemLibraries.test(name)) copy(fs.realpathSync(file), `lib/warpstep/bundled/${name}`);
+  }
+}
+
+function copyManifest(): void {
+  const text = fs.readFileSync(path.join(extension, 'package.json'), 'utf8');
+  const manifest = {
+    ...(JSON.parse(text) as object),
+    scripts: undefined,
+    devDependencies: undefined,
+  };
+  fs.writeFileSync(path.join(stage, 'package.json'), JSON.stringify(manifest, null, 2));
+  fs.writeFileSync(path.join(stage, '.vscodeignore'), '');
+  for (const name of ['README.md', 'snippets', 'syntaxes']) copy(path.join(extension, name), name);
+  copy(path.join(checkout, 'examples/add.cu'), 'examples/add.cu');
+  for (const [, name = ''] of text.matchAll(/"images\/([^"]+)"/g)) {
+    const image = path.join(checkout, 'docs/images', name);
+    // The screenshots are taken of the packaged extension, so a new one is missing at first.
+    if (fs.existsSync(image)) copy(image, `images/${name}`);
+    else console.warn(`${image} is missing: run \`./dev screenshots\`.`);
+  }
+}
+
+fs.rmSync(stage, { recursive: true, force: true });
+bundle();
+copyProgram();
+copyManifest();
+void createVSIX({
+  cwd: stage,
+  packagePath: vsix,
+  target: 'linux-x64',
+  dependencies: false,
+  allowMissingRepository: true,
+  skipLicense: true,
+  // Its search for secrets takes longer than all the rest.
+  allowPackageAllSecrets: true,
+  allowPackageEnvFile: true,
+});

@@ -1,0 +1,111 @@
+// `./dev screenshots`: makes the pictures in docs/images.
+
+import { execFileSync } from 'node:child_process';
+import * as fs from 'node:fs';
+import * as path from 'node:path';
+import { build, checkout } from './places';
+import { shows, stageWorkspace, Workbench } from './workbench';
+
+const images = path.join(checkout, 'docs/images');
+
+async function shoot({ page }: Workbench, name: string, height?: number): Promise<void> {
+  const file = path.join(images, `vscode-${name}.png`);
+  await page.waitForTimeout(1500);
+  await page.screenshot({
+    path: file,
+    clip: height ? { x: 0, y: 0, width: 1280, height } : undefined,
+  });
+  execFileSync('pngquant', ['--force', '--nofs', '--strip', '--output', file, file]);
+}
+
+async function useTheme(code: Workbench, theme: string): Promise<void> {
+  await code.command('Preferences: Color Theme');
+  await code.pick(theme);
+}
+
+async function watch(code: Workbench, expressions: string[]): Promise<void> {
+  await code.command('warpstep: Clear Warp Watch');
+  const view = await code.view('watch');
+  for (const expression of expressions) {
+    await view.locator('input').fill(expression);
+    await code.press('Enter');
+    await view.locator('th', { hasText: expression }).first().waitFor();
+  }
+}
+
+async function focusOn(code: Workbench, thread: string): Promise<void> {
+  await code.statusItem('warpstep.focus').click();
+  await code.quickInput.fill(thread);
+  await shows(code.page.locator('.quick-input-message'), /follows/);
+}
+
+async function takeAll(code: Workbench): Promise<void> {
+  await code.page.getByText('Debug this kernel').waitFor();
+  await shoot(code, 'start', 620);
+
+  await code.goToMarker('grid_sum/grid_sum.cu', 'BREAK');
+  await code.press('F9');
+  await code.press('F5');
+  await shows(code.variable('at'), '0');
+  await watch(code, ['at', 'right[at]']);
+  await focusOn(code, '20,26 5,7');
+  await code.press('Enter');
+  await shows(code.variable('at'), '433477');
+  await code.hover('BREAK', 'right');
+  await shoot(code, 'kernel');
+  await code.stopDebugging();
+  await code.command('Remove All Breakpoints');
+
+  await useTheme(code, 'Light Modern');
+  await code.goToMarker('matmul/matmul.cu', 'BARRIER');
+  await code.press('F9');
+  await code.press('F5');
+  await shows(code.variable('row'), '0');
+  await watch(code, ['column', 'tileA[threadIdx.y][threadIdx.x]']);
+  await focusOn(code, '0,0 5,7');
+  await code.press('Enter');
+  await shows(code.variable('row'), '7');
+  await focusOn(code, '3,2 5,7');
+  await shoot(code, 'focus');
+  await code.press('Escape');
+
+  await useTheme(code, 'Dark High Contrast');
+  await shoot(code, 'contrast');
+
+  await useTheme(code, 'Dark Modern');
+  await code.goToMarker('matmul/matmul.cu', 'BARRIER');
+  await code.press('F10');
+  await code.page.waitForTimeout(2000);
+  await code.command('View: Toggle Panel Visibility');
+  await code.command('warpstep: View as Array');
+  await code.quickInput.fill('tileA');
+  await code.press('Enter');
+  await (await code.view('array')).getByText('Maximum').waitFor();
+  await shoot(code, 'array');
+}
+
+async function main(): Promise<void> {
+  fs.mkdirSync(images, { recursive: true });
+  const folder = stageWorkspace('cuda', {
+    add: 'cases/five-elements',
+    grid_sum: 'cases/legacy-cmake',
+    matmul: 'cases/tiled-matmul',
+  });
+  const settings = {
+    'workbench.colorTheme': 'Dark Modern',
+    'breadcrumbs.enabled': false,
+    'editor.fontSize': 13,
+    'editor.lightbulb.enabled': 'off',
+  };
+  const code = await Workbench.open(folder, 'add/add.cu', { settings });
+  try {
+    await takeAll(code);
+  } catch (error) {
+    await code.page.screenshot({ path: path.join(build, 'editor-failure.png') });
+    throw error;
+  } finally {
+    await code.close();
+  }
+}
+
+void main();

@@ -1,0 +1,20 @@
+# shellcheck shell=bash
+# Runs the npm scripts of the VS Code extension.
+# shellcheck disable=SC2154 # ./dev sets `root`, and setup.sh `tools`.
+
+has_node() {
+  [[ -x $tools/code-server/bin/node ]] ||
+    { has node && has npm && node -e 'process.exit(+(parseInt(process.versions.node) < 20))'; }
+}
+
+# extension SCRIPT…
+extension() (
+  cd "$root/editors/vscode" || exit
+  PATH=$tools/code-server/bin:$PATH
+  if ! cmp -s package-lock.json node_modules/.installed-lock; then
+    say "installing the extension's npm packages"
+    quietly npm ci --ignore-scripts || fail "npm failed, for the reason above."
+    cp package-lock.json node_modules/.installed-lock
+  fi
+  for script in "$@"; do npm run --silent "$script" || exit; done
+)

@@ -1,0 +1,51 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "dap/client.h"
+#include "dap/wire.h"
+#include "debug/debugger.h"
+
+namespace warpstep::dap {
+
+/// The client's breakpoints. They may come before there is a debugger, and outlast a restart, so
+/// they have ids of their own.
+class BreakpointTable {
+ public:
+  BreakpointTable(Client& client, const Sources& sources) : client_(client), sources_(sources) {}
+
+  /// Makes `wanted` the breakpoints of `file`, or those on functions if it is empty. One whose
+  /// place was there before keeps its id. Returns the protocol's Breakpoint for each.
+  std::vector<Json> replace(const fs::path& file, const std::vector<debug::Breakpoint>& wanted);
+
+  /// Hands all breakpoints to a new debugger; null when it goes.
+  void attach(debug::Debugger* debugger);
+  /// Tells the client what has become of one.
+  void changed(const debug::Breakpoint& breakpoint);
+  /// Tells the client what console commands have added and deleted.
+  void catchUp();
+
+  std::vector<int> idsOf(const std::vector<int>& debuggerIds) const;
+
+ private:
+  struct Entry {
+    int id = 0;
+    debug::Breakpoint wanted;
+    std::optional<int> debuggerId;
+    Json shown;
+  };
+
+  Json install(Entry& entry);
+  Json describe(const Entry& entry, const debug::Breakpoint& state) const;
+  void show(Entry& entry, const Json& description, std::string_view reason = "changed");
+
+  Client& client_;
+  const Sources& sources_;
+  debug::Debugger* debugger_ = nullptr;
+  std::vector<Entry> entries_;
+  int lastId_ = 0;
+};
+
+}  // namespace warpstep::dap

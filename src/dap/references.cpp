@@ -1,0 +1,57 @@
+#include "dap/references.h"
+
+#include <algorithm>
+
+#include "base/error.h"
+#include "debug/views/value_text.h"
+
+namespace warpstep::dap {
+
+int References::frameId(debug::FrameId frame) {
+  const auto [entry, isNew] =
+      frameIds_.try_emplace({frame.thread, frame.level}, frames_.size() + 1);
+  if (isNew) frames_.push_back(frame);
+  return entry->second;
+}
+
+debug::FrameId References::frame(std::optional<int> id) const {
+  if (id.value_or(0) == 0) return {stoppedThread_, 0};
+  if (*id < 0 || static_cast<size_t>(*id) > frames_.size()) {
+    throw Error("there is no frame " + std::to_string(*id), "Take its id from `stackTrace`.");
+  }
+  return frames_[*id - 1];
+}
+
+int References::add(Container container) {
+  containers_[++lastReference_] = std::move(container);
+  return lastReference_;
+}
+
+Container& References::container(int reference) {
+  const auto found = containers_.find(reference);
+  if (found == containers_.end()) {
+    throw Error("variablesReference " + std::to_string(reference) + " is not of this stop");
+  }
+  return found->second;
+}
+
+Json References::describe(const debug::Variable& variable, debug::FrameId frame,
+                          const char* valueKey) {
+  const bool hasParts = variable.childCount > 0 && variable.children;
+  const int reference =
+      hasParts ? add({frame, variable.isArray, variable.childCount, variable.children}) : 0;
+  const bool isPointer = debug::pointerValue(variable).value_or(0) != 0;
+  const size_t count = std::min<size_t>(variable.childCount, INT32_MAX);
+  return {{valueKey, variable.value},
+          {"type", variable.type},
+          {"variablesReference", reference},
+          {"indexedVariables", hasParts && variable.isArray ? Json(count) : Json()},
+          {"memoryReference",
+           isPointer ? Json(variable.value.substr(0, variable.value.find(' '))) : Json()}};
+}
+
+std::optional<int> optionalInteger(const Json& value) {
+  return value.isNull() ? std::nullopt : std::optional(value.integerOr(0));
+}
+
+}  // namespace warpstep::dap

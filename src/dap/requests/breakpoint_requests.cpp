@@ -1,0 +1,66 @@
+#include "base/text.h"
+#include "dap/requests/requests.h"
+
+namespace warpstep::dap {
+namespace {
+
+struct SetBreakpointsArguments {
+  explicit SetBreakpointsArguments(const Json& json)
+      : path((json["source"]["path"].isNull() ? json["source"]["name"] : json["source"]["path"])
+                 .textOr("")),
+        breakpoints(json["breakpoints"].items()) {
+    if (path.empty()) json["source"]["path"].reject("a file's path");
+    if (!json["breakpoints"].isNull()) return;
+    for (const Json& line : json["lines"].items()) breakpoints.push_back({{"line", line}});
+  }
+
+  std::string path;
+  std::vector<Json> breakpoints;
+};
+
+struct SetFunctionBreakpointsArguments {
+  explicit SetFunctionBreakpointsArguments(const Json& json) {
+    for (const Json& entry : json["breakpoints"].items()) {
+      breakpoints.push_back({.place = {.function = std::string(trim(entry["name"].text()))},
+                             .condition = std::string(trim(entry["condition"].textOr("")))});
+    }
+  }
+
+  std::vector<debug::Breakpoint> breakpoints;
+};
+
+Result setBreakpoints(const SetBreakpointsArguments& arguments, Sources& sources,
+                      BreakpointTable& table) {
+  const fs::path file = sources.fileFrom(arguments.path);
+  std::vector<debug::Breakpoint> wanted;
+  wanted.reserve(arguments.breakpoints.size());
+  for (const Json& entry : arguments.breakpoints) {
+    wanted.push_back({.place = {.source = {file, sources.lineFrom(entry["line"])}},
+                      .condition = std::string(trim(entry["condition"].textOr("")))});
+  }
+  return {Json{{"breakpoints", table.replace(file, wanted)}}};
+}
+
+}  // namespace
+
+void addBreakpointRequests(Dispatcher& dispatcher, Sources& sources, BreakpointTable& breakpoints) {
+  dispatcher.declare(
+      {{"supportsFunctionBreakpoints", true}, {"supportsConditionalBreakpoints", true}});
+  dispatcher.on<SetBreakpointsArguments>(
+      "setBreakpoints",
+      [&](const SetBreakpointsArguments& arguments) {
+        return setBreakpoints(arguments, sources, breakpoints);
+      },
+      WhileRunning::Interject);
+  dispatcher.on<SetFunctionBreakpointsArguments>(
+      "setFunctionBreakpoints",
+      [&](const SetFunctionBreakpointsArguments& arguments) {
+        return Result{Json{{"breakpoints", breakpoints.replace({}, arguments.breakpoints)}}};
+      },
+      WhileRunning::Interject);
+  // There are no filters, as every fault stops, but clients send their empty choice regardless.
+  dispatcher.on<NoArguments>(
+      "setExceptionBreakpoints", [](const NoArguments&) { return Result{}; }, WhileRunning::Answer);
+}
+
+}  // namespace warpstep::dap

@@ -1,0 +1,5 @@
+__global__ void kernel(int* out) {
+  out[0] = undeclared;  // ERROR
+}
+
+int main() {}
