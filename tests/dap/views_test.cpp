@@ -82,6 +82,14 @@ TEST(Views, TheGridAndTheMatricesOfLegacyCmake) {
   const Json last = client.request("warpstep/grid", {{"block", list({63, 63})}});
   EXPECT_EQ(last["threads"].items().at(255)["state"], "notStarted");
 
+  // On the virtual GPU this warp has yet to begin; on a card it stands wherever it has got to.
+  if (testDevice() == "virtual") {
+    EXPECT_EQ(grid["threads"].items().at(8 * 16 + 5)["state"], "notStarted");
+    client.request("warpstep/focus", {{"thread", list({5, 8})}});
+    client.awaitStop();
+    EXPECT_EQ(client.evaluate("at"), "41013");
+  }
+
   const Json shape{{"expression", "right"}, {"rows", "side"}, {"columns", 1024}};
   EXPECT_EQ(page(client, "right",
                  shape.with(json(

@@ -143,6 +143,12 @@ ThreadStatus LaunchDebugger::statusOf(const GpuThread& thread) {
   ThreadStatus status{.state = translate(launch_.stateOf(thread))};
   if (!isUnderWay(thread)) return status;
   if (launch_.fault() && launch_.fault()->thread == thread) status.state = ThreadState::Faulted;
+  // A resident block's warps wait at the kernel's first instruction for their first turn.
+  const auto isAtEntry = [this](const GpuThread& id) {
+    const std::vector<vgpu::CodePoint> stack = launch_.thread(id)->stack();
+    return stack.size() == 1 && stack[0].instruction == 0;
+  };
+  if (isAtEntry(thread) && focus_ && isUnderWay(*focus_) && !isAtEntry(*focus_)) return {};
   const std::vector<ThreadFrame> frames = framesOf(*launch_.thread(thread));
   if (!frames.empty()) status.source = frames.front().where().source();
   return status;
