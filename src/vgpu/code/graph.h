@@ -64,7 +64,8 @@ struct Step {
   uint16_t detail = 0;
   Idiom idiom = Idiom::Other;
 
-  Handler wrapped = nullptr;  ///< What `run` calls, with another rounding mode.
+  Handler wrapped = nullptr;   ///< What `run` calls, with another rounding mode.
+  Handler ifUnused = nullptr;  ///< A faster `run` for when nothing reads the results.
   Collective collective = nullptr;
   LazyCode* callee = nullptr;
   const std::string* message = nullptr;

@@ -7,6 +7,7 @@
 #include "vgpu/instructions/float_formats.h"
 #include "vgpu/instructions/memory.h"
 #include "vgpu/instructions/opcodes.h"
+#include "vgpu/instructions/vector_units.h"
 #include "vgpu/instructions/warp_access.h"
 
 namespace warpstep::vgpu {
@@ -70,7 +71,7 @@ T update(T& target, Operands<T> operands) {
 
 /// Writes the old value. Reads an address, the value and the replacement.
 template <typename T, Update<T> Meaning>
-const Op* runAtomic(LaneState& lanes, const Op* op) {
+[[gnu::noinline]] const Op* runAtomic(LaneState& lanes, const Op* op) {
   constexpr unsigned kWords = rowsFor(sizeof(T));
   Warp& warp = Warp::of(lanes);
   const WarpAddresses addresses(warp, op, kWords, AccessKind::Atomic);
@@ -85,6 +86,7 @@ const Op* runAtomic(LaneState& lanes, const Op* op) {
                     {.kind = FaultKind::InvalidPointer,
                      .detail = "uses an atomic on its own local memory, which GPUs cannot do"}};
   }
+  if (places[firstLane(warp.active)].isGlobal) warp.block().core().prepareToCommunicate();
   uint64_t outcome = 0;
   bool hasChanged = false;
   for (const unsigned lane : EachLane{warp.active}) {
@@ -98,6 +100,32 @@ const Op* runAtomic(LaneState& lanes, const Op* op) {
     }
   }
   if (!hasChanged) warp.notePoll(op, outcome);
+  return op + 1;
+}
+
+/// An addition of words whose result is not used.
+const Op* addUnseen(LaneState& lanes, const Op* op) {
+  Warp& warp = Warp::of(lanes);
+  const WarpAddresses addresses(warp, op, 1, AccessKind::Atomic);
+  const Row& values = warp.row(op->slots[3]);
+  const uint64_t first = addresses.of(firstLane(warp.active));
+  Core& core = warp.block().core();
+  const bool isShared = isInWindow(first, kSharedWindow);
+  const Region* region = isShared ? regionAt(warp, first) : core.deferSumsAt(first);
+  WarpPlaces places;
+  if (region == nullptr || !placeWarpIn(addresses, region, places)) {
+    return runAtomic<uint32_t, add<uint32_t>>(lanes, op);
+  }
+  // Both regions are small enough for the offsets to count from their start.
+  for (const unsigned lane : EachLane{warp.active}) {
+    const uint32_t index = places.offsets[lane] / sizeof(uint32_t);
+    if (isShared) {
+      reinterpret_cast<uint32_t*>(region->bytes)[index] += values[lane];
+    } else {
+      core.sums().add(index, values[lane]);
+    }
+  }
+  if (core.sums().isFull()) core.publishSums();
   return op + 1;
 }
 
@@ -147,7 +175,8 @@ Handler floatHandler(Decoder& d, Type type) {
 void decodeAtomic(Decoder& d) {
   const size_t first = d.name() == "atom" ? 1 : 0;
   const Address address = readAddress(d, first, d.takeSpace());
-  takeMemoryOrder(d);
+  d.take("relaxed");
+  const bool ordersOthers = takeMemoryOrder(d);
   const unsigned length = d.takeVectorLength();
   const Type type = d.takeType();
   const unsigned size = sizeOf(type);
@@ -163,6 +192,9 @@ void decodeAtomic(Decoder& d) {
   for (unsigned index = 0; index < length; ++index) {
     const Value value = d.read(values[index], type);
     Step step = accessStep(Flow::Atomic, run, address + static_cast<int32_t>(index * size), size);
+    if (run == runAtomic<uint32_t, add<uint32_t>> && !ordersOthers) {
+      step.ifUnused = vectorised<addUnseen>(d.builder().options().vectors);
+    }
     for (const Slot word : wordsOf({value, swaps ? d.read(first + 2, type) : value})) {
       step.reads.push_back(word);
     }

@@ -87,7 +87,8 @@ const Op* readBarrierReduction(LaneState& lanes, const Op* op) {
       predicate(reduction == BarrierReduction::All ? trueThreads == threads : trueThreads != 0));
 }
 
-const Op* fence(LaneState& /*lanes*/, const Op* op) {
+const Op* fence(LaneState& lanes, const Op* op) {
+  Warp::of(lanes).block().core().publishSums();
   std::atomic_thread_fence(std::memory_order_seq_cst);
   return op + 1;
 }

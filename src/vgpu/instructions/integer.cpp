@@ -166,6 +166,16 @@ void decodeAddOrSubtract(Decoder& d) {
   d.write(accumulate(d, d.read(1, type), d.read(2, type), d.name().starts_with("sub")));
 }
 
+/// The exponent, if the operand is a constant power of two below 2^31.
+std::optional<unsigned> powerOfTwo(const ptx::Operand& operand) {
+  const auto value = static_cast<uint64_t>(operand.value);
+  if (operand.kind != ptx::Operand::Kind::Integer || value > INT32_MAX ||
+      !std::has_single_bit(value)) {
+    return std::nullopt;
+  }
+  return std::countr_zero(value);
+}
+
 enum class Part : uint8_t { Low, High, Wide };
 
 Value wideProduct(Decoder& d, Type type, const Value& a, const Value& b) {
@@ -181,12 +191,9 @@ Value product(Decoder& d, Type type, Part part) {
     const Value wide = wideProduct(d, type, read24(1), read24(2));
     return part == Part::Low ? wide.low() : computeRare<middleOfProduct>(d, wide);
   }
-  const ptx::Operand& factor = d.operand(2);
   const bool isWide = sizeOf(type) == (part == Part::Wide ? 4 : 8) && part != Part::High;
-  if (isWide && factor.kind == ptx::Operand::Kind::Integer && factor.value < INT32_MAX &&
-      factor.value > 0 && std::has_single_bit<uint64_t>(factor.value)) {
-    return shiftWideLeft(d, extendTo64(d, d.read(1, type), type),
-                         std::countr_zero<uint64_t>(factor.value));
+  if (const auto bits = powerOfTwo(d.operand(2)); bits && isWide) {
+    return shiftWideLeft(d, extendTo64(d, d.read(1, type), type), *bits);
   }
   const Value a = part == Part::Low ? d.read(1, type) : d.readExtended(1, type);
   const Value b = part == Part::Low ? d.read(2, type) : d.readExtended(2, type);
@@ -234,6 +241,35 @@ void decodeByType(Decoder& d) {
   }));
 }
 
+/// Division by a constant power of two, which -G leaves as it is written.
+int32_t shiftDivide(int32_t value, uint32_t bits) {
+  const auto roundsUp = static_cast<int32_t>(value < 0 ? (1U << bits % 32) - 1 : 0);
+  return (value + roundsUp) >> bits % 32;
+}
+
+uint32_t shiftRemainder(int32_t value, uint32_t bits) {
+  return value - (static_cast<uint32_t>(shiftDivide(value, bits)) << bits % 32);
+}
+
+void decodeDivision(Decoder& d) {
+  const bool isRemainder = d.name() == "rem";
+  const std::optional<unsigned> bits = powerOfTwo(d.operand(2));
+  const auto isSigned = bits ? d.takeOneOf({"u32", "s32"}) : std::nullopt;
+  if (!isSigned) {
+    (isRemainder ? decodeByType<Remainder> : decodeByType<Divide>)(d);
+    return;
+  }
+  const Value value = d.read(1, Type::B32);
+  const Slot amount = d.constant(*bits);
+  if (*isSigned == 1) {
+    d.write(isRemainder ? compute<shiftRemainder>(d, value, amount)
+                        : compute<shiftDivide>(d, value, amount));
+  } else {
+    d.write(isRemainder ? combineWords(d, Logic::And, value.low(), d.constant((1U << *bits) - 1))
+                        : shiftWordRight(d, value.low(), *bits));
+  }
+}
+
 void decodeNegate(Decoder& d) {
   const Value value = d.read(1, d.takeType());
   d.write(subtractValues(d, zeroLike(d, value), value));
@@ -265,15 +301,12 @@ void decodeDotProduct(Decoder& d) {
 }
 
 constexpr Opcode kOpcodes[] = {
-    {"add", decodeAddOrSubtract},     {"addc", decodeAddOrSubtract},
-    {"sub", decodeAddOrSubtract},     {"subc", decodeAddOrSubtract},
-    {"mul", decodeMultiply},          {"mul24", decodeMultiply},
-    {"mad", decodeMultiplyAdd},       {"madc", decodeMultiplyAdd},
-    {"mad24", decodeMultiplyAdd},     {"div", decodeByType<Divide>},
-    {"rem", decodeByType<Remainder>}, {"min", decodeByType<Minimum>},
-    {"max", decodeByType<Maximum>},   {"neg", decodeNegate},
-    {"abs", decodeAbsolute},          {"sad", decodeSumOfDifference},
-    {"dp4a", decodeDotProduct},       {"dp2a", decodeDotProduct},
+    {"add", decodeAddOrSubtract},   {"addc", decodeAddOrSubtract}, {"sub", decodeAddOrSubtract},
+    {"subc", decodeAddOrSubtract},  {"mul", decodeMultiply},       {"mul24", decodeMultiply},
+    {"mad", decodeMultiplyAdd},     {"madc", decodeMultiplyAdd},   {"mad24", decodeMultiplyAdd},
+    {"div", decodeDivision},        {"rem", decodeDivision},       {"min", decodeByType<Minimum>},
+    {"max", decodeByType<Maximum>}, {"neg", decodeNegate},         {"abs", decodeAbsolute},
+    {"sad", decodeSumOfDifference}, {"dp4a", decodeDotProduct},    {"dp2a", decodeDotProduct},
 };
 
 }  // namespace

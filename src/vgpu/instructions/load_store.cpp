@@ -1,3 +1,8 @@
+// GCC would turn copying loops into memmove, whose narrow stores stall the next wide load.
+#if defined(__GNUC__) && !defined(__clang__)
+#pragma GCC optimize("no-tree-loop-distribute-patterns")
+#endif
+
 #include "vgpu/instructions/load_store.h"
 
 #include <cstring>
@@ -47,7 +52,7 @@ template <bool IsStrong>
   uint64_t outcome = 0;
   for (const unsigned lane : EachLane{warp.active}) {
     const Place& place = places[lane];
-    if (IsStrong && place.isGlobal) warp.block().core().requireTurn();
+    if (IsStrong && place.isGlobal) warp.block().core().prepareToCommunicate();
     alignas(16) uint32_t words[LaneState::kMaxResults] = {};
     if (place.wordStride == kWordSize || op->writeCount == 1) {
       moveWhole(words, place.bytes, addresses.form.size);
@@ -76,7 +81,7 @@ template <bool IsStrong>
   const unsigned count = wordsIn(addresses.form.size);
   for (const unsigned lane : EachLane{warp.active}) {
     const Place& place = places[lane];
-    if (IsStrong && place.isGlobal) warp.block().core().requireTurn();
+    if (IsStrong && place.isGlobal) warp.block().core().prepareToCommunicate();
     alignas(16) uint32_t words[LaneState::kMaxResults];
     for (unsigned word = 0; word < count; ++word) words[word] = warp.row(op->slots[2 + word])[lane];
     if (place.wordStride == kWordSize || count == 1) {

@@ -65,7 +65,7 @@ const Op* failAssertion(LaneState& lanes, const Op* op) {
 const Op* allocate(LaneState& lanes, const Op* op) {
   constexpr uint64_t kMaxAlignment = uint64_t{1} << 20;
   const Block& block = Warp::of(lanes).block();
-  block.core().requireTurn();
+  block.core().prepareToCommunicate();
   for (const unsigned lane : EachLane{lanes.active}) {
     const Caller caller(lanes, op, lane);
     const uint64_t alignment = op->step->reads.size() > 2 ? caller.pointer(2) : 1;
@@ -82,7 +82,7 @@ const Op* allocate(LaneState& lanes, const Op* op) {
 const Op* release(LaneState& lanes, const Op* op) {
   const Block& block = Warp::of(lanes).block();
   DeviceMemory& memory = block.grid().memory();
-  block.core().requireTurn();
+  block.core().prepareToCommunicate();
   block.core().forgetRegions();
   for (const unsigned lane : EachLane{lanes.active}) {
     const uint64_t address = Caller(lanes, op, lane).pointer(0);

@@ -51,19 +51,14 @@ struct WarpPlaces {
 /// Journals each lane's access. Out of line, as only blocks that run ahead need it.
 void noteAccesses(const WarpAddresses& addresses, const Region& region, const WarpPlaces& places);
 
-/// False where lanes reach into different objects, or one would fault: `placeLanes` handles those.
-inline bool placeWarp(const WarpAddresses& addresses, WarpPlaces& places) {
+/// Within `region`, or within local memory if that is null. False unless every lane is in there.
+inline bool placeWarpIn(const WarpAddresses& addresses, const Region* region, WarpPlaces& places) {
   constexpr uint64_t kReach = uint64_t{1} << 30;
   Warp& warp = addresses.warp;
   const uint32_t size = addresses.form.size;
   const unsigned first = firstLane(warp.active);
   const uint64_t address = addresses.of(first);
-  const bool isLocal = isInWindow(address, kLocalWindow);
-  const Region* region = isLocal ? nullptr : regionAt(warp, address);
-  if (!isLocal &&
-      (region == nullptr || (addresses.kind != AccessKind::Read && !region->isWritable))) {
-    return false;
-  }
+  const bool isLocal = region == nullptr;
   const AddressRange range =
       isLocal ? AddressRange{kLocalWindow, warp.frame().localEnd} : region->range;
   if (!range.contains(address, size) || (address & (size - 1)) != 0) return false;
@@ -93,6 +88,18 @@ inline bool placeWarp(const WarpAddresses& addresses, WarpPlaces& places) {
     if (region->journal != nullptr) noteAccesses(addresses, *region, places);
   }
   return true;
+}
+
+/// False where lanes reach into different objects, or one would fault: `placeLanes` handles those.
+inline bool placeWarp(const WarpAddresses& addresses, WarpPlaces& places) {
+  const uint64_t address = addresses.of(firstLane(addresses.warp.active));
+  const bool isLocal = isInWindow(address, kLocalWindow);
+  const Region* region = isLocal ? nullptr : regionAt(addresses.warp, address);
+  if (!isLocal &&
+      (region == nullptr || (addresses.kind != AccessKind::Read && !region->isWritable))) {
+    return false;
+  }
+  return placeWarpIn(addresses, region, places);
 }
 
 using LanePlaces = std::array<Place, kWarpSize>;

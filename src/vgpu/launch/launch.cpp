@@ -48,6 +48,7 @@ class FastLaunch {
     NoShadow shadow;
     while (Block* block = resident.current(startNext)) {
       const BlockHalt halt = runBlock(*block, shadow);
+
       if (halt == BlockHalt::Faulted) noteFault(*block);
       // After a fault, a block may be waiting for one that will never run.
       if (halt == BlockHalt::Waiting && !grid_.isPaused(request_.grid.count())) {
@@ -57,6 +58,7 @@ class FastLaunch {
         resident.noteFinished();
       }
     }
+    core.publishSums();
   }
 
   /// Earlier blocks run on, so the fault that is kept does not depend on timing.

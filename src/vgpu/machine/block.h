@@ -71,7 +71,10 @@ class Block {
     halt = BlockHalt::Paused;
     return true;
   }
-  void noteSpin() { hasSpun_ = true; }
+  void noteSpin() {
+    hasSpun_ = true;
+    core_.publishSums();
+  }
   void noteExit(Warp& warp, LaneMask lanes);
   /// For the warp's active lanes, which have parked already if they are to wait.
   void arrive(Warp& warp, const Arrival& arrival);

@@ -1,5 +1,7 @@
 #include "vgpu/machine/core.h"
 
+#include <utility>
+
 #include "vgpu/memory/address_space.h"
 
 namespace warpstep::vgpu {
@@ -18,7 +20,10 @@ const Region* Core::fetchRegion(uint64_t address) {
   const std::vector<std::byte>& arguments = grid_.request().arguments;
   Region region{.range = {kParamWindow, arguments.size()},
                 .bytes = const_cast<std::byte*>(arguments.data())};
-  if (!region.range.contains(address)) {
+  if (summed_.range.contains(address)) {
+    publishSums();
+    region = std::exchange(summed_, {});
+  } else if (!region.range.contains(address)) {
     const std::optional<Allocation> allocation = grid_.memory().find(address);
     if (!allocation) return nullptr;
     region = {.range = allocation->range,
@@ -31,7 +36,23 @@ const Region* Core::fetchRegion(uint64_t address) {
   return &(regions_[fetches_++ % regions_.size()] = region);
 }
 
+const Region* Core::beginSumsAt(uint64_t address) {
+  const Region* region = regionAt(address);
+  if (region == nullptr || !region->isWritable || region->range.size > DeferredSums::kMaxBytes ||
+      region->range.begin % sizeof(uint32_t) != 0) {
+    return nullptr;
+  }
+  publishSums();
+  Region& cached = regions_[region - regions_.data()];
+  // The allocation before takes its place, so that a kernel with two counters need not look it up.
+  std::swap(summed_, cached);
+  sums_.aimAt(reinterpret_cast<uint32_t*>(summed_.bytes), summed_.range.size / sizeof(uint32_t));
+  return &summed_;
+}
+
 void Core::forgetRegions() {
+  publishSums();
+  summed_ = {};
   regions_.fill({});
   fetches_ = 0;
 }

@@ -4,6 +4,7 @@
 #include <functional>
 #include <string_view>
 
+#include "vgpu/machine/deferred_sums.h"
 #include "vgpu/machine/grid.h"
 #include "vgpu/machine/journal.h"
 
@@ -53,19 +54,31 @@ class Core {
 
   /// With a journal, blocks run ahead of their turn.
   void setJournal(Journal* journal);
-  /// Call it before doing what cannot be undone, or what shows the order of blocks.
-  void requireTurn() const {
+  /// Call it before doing what other blocks may be waiting for, or what cannot be undone.
+  void prepareToCommunicate() {
     if (journal_ != nullptr) throw NeedsItsTurn();
+    publishSums();
   }
+
+  /// The allocation at `address`, with `sums()` aimed at it; null if sums cannot wait there.
+  /// Any other access to the allocation publishes them first.
+  const Region* deferSumsAt(uint64_t address) {
+    return summed_.range.contains(address) ? &summed_ : beginSumsAt(address);
+  }
+  DeferredSums& sums() { return sums_; }
+  void publishSums() { sums_.publish(); }
 
  private:
   const Region* fetchRegion(uint64_t address);
+  const Region* beginSumsAt(uint64_t address);
 
   Grid& grid_;
   Printer print_;
   Journal* journal_ = nullptr;
   std::array<Region, 16> regions_;
   size_t fetches_ = 0;
+  Region summed_;  ///< It is never in `regions_` too, so other accesses come to `fetchRegion`.
+  DeferredSums sums_;
 };
 
 }  // namespace warpstep::vgpu

@@ -59,6 +59,10 @@ void removeDeadSteps(Graph& graph) {
           return isDead;
         });
     block->steps.erase(block->steps.begin(), kept.base());
+    for (Step& step : block->steps) {
+      if (step.ifUnused != nullptr && std::ranges::none_of(step.writes, isRead))
+        step.run = step.ifUnused;
+    }
   }
 }
 

@@ -14,6 +14,7 @@ __device__ bool near(double value, double wanted, double tolerance) {
 CHECK integers(int*, int zero) {
   const int t = threadIdx.x + zero;
   assert((t * 7 + 3) / 7 == t && (t * 7 + 3) % 7 == 3 && (-t * 7 - 3) / (7 + zero) == -t);
+    assert((-t * 8 - 3) / 8 == -t && (-t * 8 - 3) % 8 == -3 && (t * 8u + 5) / 8 == t && (t * 8u + 5) % 8 == 5);
   const long long big = 0x123456789abcdefLL + zero;
   assert(big * 16 >> 4 == big && big / (1000 + zero) == 81985529216486LL && -big >> 60 == -1);
   assert(__umul64hi(big, 1ULL << 40) == 0x123456789ULL && __mulhi(-1 + zero, 5) == -1);
@@ -176,10 +177,14 @@ CHECK atomics(int* memory, int) {
   atomicMin(&lowest, -1000000000000LL * threadIdx.x);
   __syncthreads();
   assert(count == -160 && ring == 80 % 7 && bits == 0xfffff && sum == 40 && lowest == -79000000000000LL);
+    atomicAdd(&memory[100 + threadIdx.x % 2], 1);
+  __syncthreads();
+  assert(memory[100] >= 40);
+  atomicAdd(&memory[102], 1);
   double* total = reinterpret_cast<double*>(memory + 2);
   atomicAdd(total, 0.25);
   __threadfence();
-  if (atomicAdd(memory, 1) == 239) assert(atomicAdd(total, 0.0) == 60);
+  if (atomicAdd(memory, 1) == 239) assert(atomicAdd(total, 0.0) == 60 && memory[102] == 240);
 }
 
 // Every thread takes one lock, so lanes, warps and blocks all wait for each other.
