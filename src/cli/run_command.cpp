@@ -1,5 +1,7 @@
 #include "cli/run_command.h"
 
+#include <fmt/core.h>
+
 #include <memory>
 
 #include "base/text.h"
@@ -22,7 +24,7 @@ int parseArchitecture(std::string_view text) {
   const std::optional<uint8_t> number =
       text.starts_with("sm_") ? parseInteger<uint8_t>(text.substr(3)) : std::nullopt;
   if (number && *number >= kOldest) return *number;
-  throw usageError("'" + std::string(text) + "' is not an architecture",
+  throw usageError(fmt::format("'{}' is not an architecture", text),
                    "Name one as sm_75, sm_80 or sm_90.");
 }
 

@@ -1,5 +1,6 @@
 // The life of a program under `warpstep run`.
 
+#include <fcntl.h>
 #include <unistd.h>
 
 #include <csignal>
@@ -80,6 +81,36 @@ TEST(Process, SignalsEndAnEndlessKernelAndLeaveNothing) {
   EXPECT_EQ(endAfter("endless", SIGTERM).exitCode, 143);
   EXPECT_EQ(endAfter("endlessChild", SIGHUP).exitCode, 129);
   EXPECT_EQ(endAfter("endlessChild", SIGKILL).signal, SIGKILL);
+}
+
+/// Types at `warpstep run` on a terminal once it shows `prompt`. Gives its status and the screen.
+std::pair<int, std::string> typeAt(const std::vector<std::string>& arguments,
+                                   std::string_view prompt, std::string_view keys) {
+  const UniqueFd terminal(::posix_openpt(O_RDWR | O_NOCTTY | O_CLOEXEC));
+  EXPECT_TRUE(terminal && ::unlockpt(terminal.get()) == 0);
+  const std::string name = ::ptsname(terminal.get());
+  Command command = warpstepCommand(arguments);
+  // A session's leader that opens a terminal gets it as its controlling one.
+  command.arguments.insert(command.arguments.begin(),
+                           {"sh", "-c", R"(exec "$@" <>"$0" >&0)", name});
+  UniqueFd programsEnd(::open(name.c_str(), O_RDWR | O_NOCTTY | O_CLOEXEC));
+  Process warpstep(command, {.descriptors = {-1, -1, programsEnd.get()}});
+  programsEnd.reset();
+
+  std::string screen;
+  while (screen.find(prompt) == std::string::npos && readSome(terminal.get(), screen)) {
+  }
+  writeAll(terminal.get(), keys);
+  while (readSome(terminal.get(), screen)) {
+  }
+  return {warpstep.wait().status(), screen};
+}
+
+TEST(Process, OwnsTheTerminal) {
+  const auto [status, screen] = typeAt(runArguments(testDevice(), program(), {"echo"}), "", "4\n");
+  EXPECT_EQ(status, 7);
+  EXPECT_THAT(screen, testing::EndsWith("4\r\n8"));
+  EXPECT_EQ(typeAt(runArguments("virtual", program(), {"endless"}), "\n", "\x03").first, 130);
 }
 
 TEST(Process, ACrashIsNamed) {

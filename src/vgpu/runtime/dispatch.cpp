@@ -82,7 +82,8 @@ void recordFailure(Call& call, const CallFailure& failure) {
   const bool isBlas = call.name().starts_with("cublas");
   const int code = isBlas ? blasStatusOf(failure.code) : static_cast<int>(failure.code);
   call.result = code;
-  if (failure.code == CudaError::NotReady) return;
+  // To a query, "not ready" is an answer.
+  if (failure.code == CudaError::NotReady && call.name().ends_with("Query")) return;
   if (!isBlas) call.thread().lastError = failure.code;
 
   const ServerOptions& options = call.session().options;

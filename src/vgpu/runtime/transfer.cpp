@@ -27,12 +27,11 @@ Region checkedRegion(const DeviceMemory& memory, Region region, const Extent& ex
     return CallFailure{.explanation = fmt::format("the {} {}", side, problem)};
   };
   if (region.address == 0) throw refuse("is a null pointer");
+  region.isPageable =
+      !kDeviceRange.contains(region.address) && !kSharedRange.contains(region.address);
+  if (region.isPageable) return region;
   const std::optional<Allocation> holder = memory.find(region.address);
   if (!holder) {
-    region.isPageable = true;
-    if (!kDeviceRange.contains(region.address) && !kSharedRange.contains(region.address)) {
-      return region;
-    }
     const std::optional<Allocation> nearest = memory.nearest(region.address);
     throw refuse(nearest && nearest->range.contains(region.address)
                      ? "has been freed"

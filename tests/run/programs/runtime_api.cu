@@ -134,6 +134,11 @@ void hostMemory() {
   EXPECT(typeOf(pinned) == cudaMemoryTypeHost && typeOf(managed + 1) == cudaMemoryTypeManaged);
   EXPECT(typeOf(onDevice(plain)) == cudaMemoryTypeDevice);
   OK(cudaHostUnregister(plain.data()));
+  OK(cudaHostRegister(plain.data(), 8, cudaHostRegisterDefault));
+  increment<<<1, 2>>>(plain.data());
+  OK(cudaDeviceSynchronize());
+  OK(cudaHostUnregister(plain.data()));
+  EXPECT(plain == Ints({9, 43}));
   OK(cudaFreeHost(pinned));
   OK(cudaFree(managed));
 }

@@ -58,6 +58,9 @@ struct LaunchShape {
 KernelTask prepareLaunch(Call& call, uint64_t function, const LaunchShape& shape,
                          Pointer<uint64_t> arguments);
 
+/// Lets a kernel reach the registered host memory that its arguments point into.
+void mirrorRegisteredMemory(Call& call, std::span<const std::byte> arguments);
+
 /// A node that owns fresh device memory, at `address`.
 Node allocationNode(Call& call, uint64_t size);
 

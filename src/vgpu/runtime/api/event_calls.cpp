@@ -52,7 +52,8 @@ std::chrono::steady_clock::time_point timeOf(Call& call, uint64_t event) {
   require((call.context().events.at(event)->flags & Event::kDisableTiming) == 0,
           CudaError::InvalidResourceHandle, "an event was created with cudaEventDisableTiming");
   require(!marker.empty(), CudaError::InvalidResourceHandle, "an event was never recorded");
-  require(call.device().queue().areDone(marker), CudaError::NotReady, {});
+  require(call.device().queue().areDone(marker), CudaError::NotReady,
+          "an event has not happened yet; call cudaEventSynchronize on the later one first");
   return marker.front()->doneAt;
 }
 

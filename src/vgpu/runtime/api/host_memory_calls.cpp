@@ -1,5 +1,6 @@
 #include "vgpu/runtime/api/common.h"
 #include "vgpu/runtime/api_table.h"
+#include "vgpu/runtime/arithmetic.h"
 
 namespace warpstep::vgpu::runtime {
 namespace {
@@ -12,6 +13,20 @@ uint64_t registrationOf(const Context& context, uint64_t address) {
   if (after == context.registered.begin()) return 0;
   const auto& [begin, memory] = *std::prev(after);
   return address - begin < memory.size ? begin : 0;
+}
+
+/// Kernels find the copy at a device address and, as on a card, at the host's own.
+const HostMirror& mirrorOf(Call& call, uint64_t begin) {
+  RegisteredMemory& memory = call.context().registered.at(begin);
+  if (memory.mirror) return *memory.mirror;
+  const uint64_t inPage = begin % kPageSize;
+  const std::optional<uint64_t> pages =
+      call.memory().allocate(cappedSum(inPage, memory.size), AllocationKind::Device, {}, kPageSize);
+  require(pages.has_value(), CudaError::MemoryAllocation, "the memory does not fit on the GPU");
+  const std::span<std::byte> copy = bytesOf(call.memory(), *pages + inPage, memory.size);
+  call.memory().map({begin, memory.size}, copy.data(), AllocationKind::Pinned, nullptr);
+  memory.mirror.emplace(begin, *pages + inPage, copy).reconcile(call.channel());
+  return *memory.mirror;
 }
 
 void allocateWithFlags(Call& call, Pointer<uint64_t> pointer, uint64_t size, uint32_t flags) {
@@ -29,6 +44,8 @@ void allocatePinned(Call& call, Pointer<uint64_t> pointer, uint64_t size) {
 
 void freePinned(Call& call, uint64_t address) {
   if (address == 0) return;
+  require(registrationOf(call.context(), address) == 0,
+          "registered memory is released with cudaHostUnregister");
   forbidDuringCapture(call);
   call.synchroniseDevice();
   require(allocationToFree(call, address).kind == AllocationKind::Pinned,
@@ -40,7 +57,8 @@ void freePinned(Call& call, uint64_t address) {
 void registerMemory(Call& call, uint64_t address, uint64_t size, uint32_t flags) {
   Context& context = call.context();
   require(address != 0 && size != 0, "the pointer is null or the size is 0");
-  require(!call.memory().find(address), "CUDA has allocated this memory itself");
+  require(!kDeviceRange.contains(address) && !kSharedRange.contains(address),
+          "CUDA has allocated this memory itself");
   const auto next = context.registered.lower_bound(address);
   require(registrationOf(context, address) == 0 &&
               (next == context.registered.end() || next->first - address >= size),
@@ -52,7 +70,9 @@ void unregisterMemory(Call& call, uint64_t address) {
   call.synchroniseDevice();
   const auto removed = call.context().registered.extract(address);
   require(!removed.empty(), CudaError::HostMemoryNotRegistered, "the memory is not registered");
-  if (removed.mapped().mirror) call.device().free(removed.mapped().mirror->deviceAddress());
+  if (!removed.mapped().mirror) return;
+  call.device().free(address);
+  call.device().free(removed.mapped().mirror->deviceAddress() - address % kPageSize);
 }
 
 void getDevicePointer(Call& call, Pointer<uint64_t> pointer, uint64_t address) {
@@ -62,14 +82,7 @@ void getDevicePointer(Call& call, Pointer<uint64_t> pointer, uint64_t address) {
   }
   const uint64_t begin = registrationOf(call.context(), address);
   require(begin != 0, "the memory is neither pinned nor registered");
-  RegisteredMemory& memory = call.context().registered.at(begin);
-  if (!memory.mirror) {
-    const std::optional<uint64_t> copy = call.memory().allocate(memory.size);
-    require(copy.has_value(), CudaError::MemoryAllocation, "the memory does not fit on the GPU");
-    memory.mirror.emplace(begin, *copy, bytesOf(call.memory(), *copy, memory.size));
-    memory.mirror->reconcile(call.channel());
-  }
-  call.write(pointer, memory.mirror->deviceAddress() + address - begin);
+  call.write(pointer, mirrorOf(call, begin).deviceAddress() + address - begin);
 }
 
 void getFlags(Call& call, Pointer<uint32_t> flags, uint64_t address) {
@@ -84,6 +97,15 @@ void getFlags(Call& call, Pointer<uint32_t> flags, uint64_t address) {
 }
 
 }  // namespace
+
+void mirrorRegisteredMemory(Call& call, std::span<const std::byte> arguments) {
+  for (uint64_t word = 0; arguments.size() >= sizeof word;
+       arguments = arguments.subspan(sizeof word)) {
+    std::memcpy(&word, arguments.data(), sizeof word);
+    const uint64_t begin = registrationOf(call.context(), word);
+    if (begin != 0) mirrorOf(call, begin);
+  }
+}
 
 void addHostMemoryCalls(ApiTable& table) {
   table.add("cudaMallocHost", allocatePinned);

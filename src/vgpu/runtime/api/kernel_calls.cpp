@@ -216,6 +216,8 @@ KernelTask prepareLaunch(Call& call, uint64_t function, const LaunchShape& shape
     call.subject = "the launch of " + std::string(functionName(signature));
     throw;
   }
+  std::vector<std::byte> bytes = readArguments(call, *loaded.kernel, arguments);
+  mirrorRegisteredMemory(call, bytes);
   // A whole backtrace would double the cost of a small launch.
   const uint64_t site = call.request().launchSite;
   return {.program = std::move(loaded.program),
@@ -223,7 +225,7 @@ KernelTask prepareLaunch(Call& call, uint64_t function, const LaunchShape& shape
                       .grid = shape.grid,
                       .block = shape.block,
                       .dynamicSharedBytes = static_cast<uint32_t>(shape.sharedBytes),
-                      .arguments = readArguments(call, *loaded.kernel, arguments),
+                      .arguments = std::move(bytes),
                       .isCooperative = shape.isCooperative,
                       .multiprocessors = Card::kMultiprocessors},
           .site = site != 0 ? call.session().code.stackOf({&site, 1}) : call.stack(),
