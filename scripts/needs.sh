@@ -35,6 +35,7 @@ need lint "checks the layout of C++" "has clang-format-22" clang-format-22 clang
 need lint "lints C++" "has clang-tidy-22" clang-tidy-22 clang "clang-tools=22"
 need lint "lints shell scripts" "has shellcheck" shellcheck shellcheck shellcheck
 
+need test "plays recorded cuda-gdb sessions" "has python3" python3 python python
 need bench "runs the benchmarks" "has python3" python3 python python
 
 need editor "is VS Code in a browser" "has code-server" - code-server code-server

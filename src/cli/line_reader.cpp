@@ -65,7 +65,7 @@ class LineReader::Editor {
       el_resize(line_);
       const char* text = el_gets(line_, &count);
       if (text != nullptr && lastInput_ == Input::Byte) {
-        const std::string line(trim(text));
+        std::string line(trim(text));
         if (!line.empty()) history(history_, &event_, H_ENTER, line.c_str());
         return line;
       }

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "base/lists.h"
 #include "base/text.h"
 #include "debug/host/gdb_inspector.h"
 #include "debug/host/gdb_text.h"
@@ -98,10 +99,13 @@ bool CudaInspector::visitedThreadIsActive() {
   });
 }
 
-std::optional<GpuThread> CudaInspector::firstThreadAt(int breakpointNumber) {
-  const std::vector<gdb::Value> rows =
-      rowsOf(fmt::format("threads breakpoint {}", breakpointNumber));
-  return rows.empty() ? std::nullopt : std::optional(threadOf(rows.front()));
+std::vector<GpuThread> CudaInspector::threadsAt(const std::vector<uint64_t>& addresses) {
+  std::vector<GpuThread> threads;
+  if (addresses.empty()) return threads;
+  for (const gdb::Value& row : rowsOf(fmt::format("threads kernel {}", kernelNumber_))) {
+    if (holds(addresses, row["virtual_pc"].number())) threads.push_back(threadOf(row));
+  }
+  return threads;
 }
 
 void CudaInspector::setFault(const GpuThread& thread, const fs::path& file, int line) {

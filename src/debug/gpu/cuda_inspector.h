@@ -36,8 +36,8 @@ class CudaInspector : public KernelInspector {
   std::optional<gdb::Value> visit(const GpuThread& thread);
   /// Whether the thread that was visited last is one of those that its warp is running.
   bool visitedThreadIsActive();
-  /// The lowest thread that stands at gdb's breakpoint of this number.
-  std::optional<GpuThread> firstThreadAt(int breakpointNumber);
+  /// The first thread of each run of threads that stand at one of the addresses, lowest first.
+  std::vector<GpuThread> threadsAt(const std::vector<uint64_t>& addresses);
   ThreadState stateOf(const GpuThread& thread);
   uint64_t startedBlocks();
   bool isResident() { return !residentBlocks().empty(); }

@@ -118,7 +118,7 @@ Event GpuDevice::run(const std::string& command) {
   interrupted_ = false;
   arm();
   if (isInKernel_ && !hasFaulted_) {
-    if (std::optional<KernelEvent> waiting = findWaitingThread(false)) return *waiting;
+    if (std::optional<KernelEvent> waiting = findWaitingThread(launch_->focus())) return *waiting;
   }
   return resume(command);
 }
@@ -220,25 +220,31 @@ std::vector<int> GpuDevice::trapsAt(const GpuThread& thread) {
   return ids;
 }
 
-std::optional<KernelEvent> GpuDevice::findWaitingThread(bool includeFocus) {
+std::optional<KernelEvent> GpuDevice::findWaitingThread(const std::optional<GpuThread>& passing) {
   std::vector<GpuThread> candidates;
-  if (includeFocus && !history_.reported.empty()) candidates.push_back(launch_->focus());
+  std::vector<uint64_t> openToAll;
   for (const Trap& trap : traps_) {
     if (trap.only) {
-      candidates.push_back(*trap.only);
-    } else if (trap.id > 0 && trap.condition.empty() && !history_.reported.contains(trap.id)) {
-      const std::optional<int> number = context_.breakpoints.numberOf(trap.id);
-      const std::optional<GpuThread> first =
-          number ? launch_->firstThreadAt(*number) : std::nullopt;
-      if (first) candidates.push_back(*first);
+      appendIfNew(candidates, *trap.only);
+    } else if (trap.condition.empty() && !history_.reported.contains(trap.id) &&
+               context_.code.resolve(trap.place)) {
+      for (const GdbBreakpoints::Location& location : context_.breakpoints.locations(trap.id)) {
+        openToAll.push_back(location.address);
+      }
     }
   }
+  append(candidates, launch_->threadsAt(openToAll));
   for (const GpuThread& thread : candidates) {
-    if (!includeFocus && thread == launch_->focus()) continue;
-    std::vector<int> traps = trapsAt(thread);
-    if (!traps.empty()) return spring(thread, std::move(traps));
+    if (thread == passing) continue;
+    if (std::optional<KernelEvent> event = springAt(thread)) return event;
   }
   return std::nullopt;
+}
+
+std::optional<KernelEvent> GpuDevice::springAt(const GpuThread& thread) {
+  std::vector<int> traps = trapsAt(thread);
+  if (traps.empty()) return std::nullopt;
+  return spring(thread, std::move(traps));
 }
 
 KernelEvent GpuDevice::spring(const GpuThread& thread, std::vector<int> traps) {
@@ -261,10 +267,11 @@ Event GpuDevice::interpretBreakpoint(const HostStop& stop) {
     return spring(named, std::move(traps));
   }
   if (id) history_.hit.insert(*id);
-  if (std::optional<KernelEvent> waiting = findWaitingThread(true)) return *waiting;
-  if (std::vector<int> traps = trapsAt(named); !traps.empty()) {
-    return spring(named, std::move(traps));
+  if (!history_.reported.empty()) {
+    if (std::optional<KernelEvent> event = springAt(launch_->focus())) return *event;
   }
+  if (std::optional<KernelEvent> event = springAt(named)) return *event;
+  if (std::optional<KernelEvent> event = findWaitingThread(std::nullopt)) return *event;
   if (!launch_->visit(launch_->focus())) launch_->setFocus(named);
   reportProgress();
   return KernelEvent{KernelEvent::Kind::Paused};
@@ -327,9 +334,7 @@ Event GpuDevice::step(Motion motion, int level) {
     if (launch_->launch().number != launch || launch_->focus() != thread) {
       return KernelEvent{KernelEvent::Kind::FocusFinished};
     }
-    if (std::vector<int> traps = trapsAt(thread); !traps.empty()) {
-      return spring(thread, std::move(traps));
-    }
+    if (std::optional<KernelEvent> trapped = springAt(thread)) return *trapped;
     if (interrupted_.exchange(false)) return KernelEvent{KernelEvent::Kind::Paused};
     move = plan.after(launch_->stack(kFocusedThread), inKernel->kind == KernelEvent::Kind::Stepped);
   }

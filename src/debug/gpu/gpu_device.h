@@ -55,7 +55,9 @@ class GpuDevice : public Device {
   /// The traps at which the thread stands.
   std::vector<int> trapsAt(const GpuThread& thread);
   /// A thread that waits at a trap although cuda-gdb named another, and would run past it.
-  std::optional<KernelEvent> findWaitingThread(bool includeFocus);
+  /// The user has already seen `passing` where it stands.
+  std::optional<KernelEvent> findWaitingThread(const std::optional<GpuThread>& passing);
+  std::optional<KernelEvent> springAt(const GpuThread& thread);
   KernelEvent spring(const GpuThread& thread, std::vector<int> traps);
   Event interpretBreakpoint(const HostStop& stop);
   KernelEvent interpretFault(const HostStop& stop);

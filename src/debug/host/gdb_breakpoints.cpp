@@ -73,11 +73,6 @@ void GdbBreakpoints::enable(int id, bool enabled) {
   entry->second.enabled = enabled;
 }
 
-std::optional<int> GdbBreakpoints::numberOf(int id) const {
-  const auto entry = entries_.find(id);
-  return entry == entries_.end() ? std::nullopt : std::optional(entry->second.number);
-}
-
 std::optional<int> GdbBreakpoints::idOfStop(const gdb::Value& stop) const {
   for (const auto& [id, entry] : entries_) {
     if (entry.number == stop["bkptno"].integer()) return id;
@@ -88,7 +83,7 @@ std::optional<int> GdbBreakpoints::idOfStop(const gdb::Value& stop) const {
 std::vector<GdbBreakpoints::Location> GdbBreakpoints::locations(int id) {
   std::vector<Location> locations;
   if (!has(id)) return locations;
-  const gdb::Value table = gdb_.execute(fmt::format("-break-info {}", *numberOf(id)));
+  const gdb::Value table = gdb_.execute(fmt::format("-break-info {}", entries_.at(id).number));
   const gdb::Value& breakpoint = table["BreakpointTable"]["body"]["bkpt"];
   for (const gdb::Value& location : breakpoint["locations"].items) {
     locations.push_back(locationOf(location));

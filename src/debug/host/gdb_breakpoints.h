@@ -32,7 +32,6 @@ class GdbBreakpoints {
   void enable(int id, bool enabled);
 
   bool has(int id) const { return entries_.contains(id); }
-  std::optional<int> numberOf(int id) const;
   /// The id of the breakpoint that a `*stopped` record names.
   std::optional<int> idOfStop(const gdb::Value& stop) const;
   std::vector<Location> locations(int id);
