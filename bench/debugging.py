@@ -32,6 +32,16 @@ def second_run(device: str) -> None:
         )
 
 
+def cost_of_run_on_the_card() -> None:
+    source = CASES / "five-elements" / "add.cu"
+    compare(
+        "The same `run`, against its executable alone, which must start CUDA too",
+        whole_run([WARPSTEP, "run", "--device", "gpu", source], "11 22 33 44 55"),
+        whole_run([built(source)], "11 22 33 44 55"),
+        target=None,
+    )
+
+
 def first_stop_on_the_virtual_gpu() -> None:
     ours = [WARPSTEP, "debug", "--device", "virtual", *batch([BREAK, "run"]), LEGACY]
     gdb = "gdb" if shutil.which("gdb") else "cuda-gdb"
@@ -61,6 +71,7 @@ if __name__ == "__main__":
     first_stop_on_the_virtual_gpu()
     if has_gpu():
         second_run("gpu")
+        cost_of_run_on_the_card()
         on_the_card()
     else:
         print("Not measured, for lack of a GPU: `run` and Continue on the card.")

@@ -59,8 +59,8 @@ TEST_P(Cases, LegacyCmakeFollowsTheChosenThread) {
   EXPECT_EQ(contains(wait, "of 4096 blocks have started"), testDevice() != "virtual");
   EXPECT_EQ(debug.value("at"), "1000000");
 
-  const std::string arrival = debug("cuda block (63,63,0) thread (15,15,0)");
-  EXPECT_THAT(arrival, debug.stopsAt("BREAK"));
+  // On a card the last block runs beside that one, and may be gone by now.
+  EXPECT_THAT(debug("restart block (63,63,0) thread (15,15,0)"), debug.stopsAt("BREAK"));
   EXPECT_EQ(debug.value("at"), "1048575");
   EXPECT_EQ(debug.value("right[at]"), "2097150");
   EXPECT_THAT(debug("cuda block (0,0,0)"), HasSubstr("has already finished"));
