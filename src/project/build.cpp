@@ -134,7 +134,12 @@ std::optional<fs::path> lastBuiltExecutable(const fs::path& file) {
   std::vector<fs::path> targets = {resolvePath(file)};
   append(targets, foldersUpward(targets[0].parent_path()));
   for (const fs::path& target : targets) {
-    if (auto executable = Manifest(circumstances({}, target)).lastExecutable()) return executable;
+    const auto debug = Manifest(circumstances({}, target)).lastExecutable();
+    const auto release = Manifest(circumstances({.release = true}, target)).lastExecutable();
+    if (debug && release) {
+      return fs::last_write_time(*debug) > fs::last_write_time(*release) ? debug : release;
+    }
+    if (debug || release) return debug ? debug : release;
   }
   return std::nullopt;
 }

@@ -59,7 +59,7 @@ class BuildError : public Error {
 /// Throws BuildError where a tool fails, and Error for anything else.
 BuildResult build(const BuildRequest& request);
 
-/// The executable of the last debug build of `file`, or of a folder that holds it, however old.
+/// The executable of the last build of `file`, or of a folder that holds it, however old.
 std::optional<fs::path> lastBuiltExecutable(const fs::path& file);
 
 }  // namespace warpstep::project
