@@ -21,6 +21,7 @@ need build "edits the debugger's command line" "has_header histedit.h" libedit-d
 # Running it.
 need run "compiles CUDA programs" "has nvcc" - nvcc "cuda-nvcc cuda-version=13.0"
 need run "debugs host code" "has gdb" gdb gdb gdb
+want run "gives IntelliSense and lints" "has clangd-22" clangd-22 clang "clang-tools=22"
 if [[ -e /dev/nvidiactl || -e /dev/dxg ]]; then
   want run "debugs kernels on your GPU" "has cuda-gdb" - cuda-gdb "cuda-gdb=13.1"
 fi
@@ -29,6 +30,7 @@ need test "runs the tests" "has_header gtest/gtest.h" libgtest-dev build gtest
 need test "runs the tests" "has_header gmock/gmock.h" libgmock-dev build gmock
 need test "builds the tests' projects" "has make" make make make
 need test "one test links" has_cublas - nvcc libcublas-dev
+need test "one test edits with" has_neovim - nvim nvim
 want test "makes rebuilds quick" "has ccache" ccache - -
 
 need lint "checks the layout of C++" "has clang-format-22" clang-format-22 clang "clang-tools=22"

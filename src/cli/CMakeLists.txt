@@ -1,7 +1,9 @@
-warpstep_layer(cli dap debug project run CLI11::CLI11 PkgConfig::edit)
+warpstep_layer(cli dap debug lint lsp project run CLI11::CLI11 PkgConfig::edit)
 
 add_executable(warpstep main.cpp)
 target_compile_definitions(warpstep PRIVATE WARPSTEP_VERSION="${PROJECT_VERSION}")
+set_property(SOURCE lint_command.cpp lsp_command.cpp
+             PROPERTY COMPILE_DEFINITIONS WARPSTEP_VERSION="${PROJECT_VERSION}")
 target_link_libraries(warpstep PRIVATE cli)
 warpstep_find_bundled_libraries(warpstep ../lib/warpstep)
 add_dependencies(warpstep warpstep-shim)

@@ -9,6 +9,8 @@
 #include "cli/build_command.h"
 #include "cli/debug_command.h"
 #include "cli/editor_commands.h"
+#include "cli/lint_command.h"
+#include "cli/lsp_command.h"
 #include "cli/run_command.h"
 #include "cli/subcommand.h"
 
@@ -22,6 +24,8 @@ std::vector<Subcommand> subcommands() {
   all.push_back(debugCommand());
   all.push_back(dapCommand());
   all.push_back(inspectCommand());
+  all.push_back(lintCommand());
+  all.push_back(lspCommand());
   return all;
 }
 

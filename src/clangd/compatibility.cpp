@@ -1,0 +1,104 @@
+#include "clangd/compatibility.h"
+
+#include <map>
+#include <mutex>
+
+#include "base/error.h"
+#include "base/file_stamps.h"
+#include "base/hash.h"
+#include "base/lists.h"
+#include "base/text.h"
+#include "toolchain/host_compiler.h"
+#include "toolchain/probing.h"
+
+namespace warpstep::clangd {
+namespace {
+
+constexpr std::string_view kPrelude =
+#include "prelude.inc"
+    ;
+
+/// gcc's own folder, such as /usr/lib/gcc/x86_64-linux-gnu/12; empty if there is none. Left to
+/// itself clang takes the newest gcc's, which may have no C++ library.
+fs::path gccFolder(const toolchain::Toolkit& toolkit) {
+  static std::mutex mutex;
+  static std::map<fs::path, fs::path> known;
+  const std::lock_guard lock(mutex);
+  const auto [entry, isNew] = known.try_emplace(toolkit.nvcc);
+  if (!isNew) return entry->second;
+  try {
+    const fs::path compiler = toolchain::findHostCompiler(toolkit);
+    const Record answer = toolchain::remember("gcc-folder", {compiler, stampOf(compiler)}, [&] {
+      return Record{
+          std::string(trim(toolchain::ask({compiler, "-print-file-name=crtbegin.o"}).output))};
+    });
+    const fs::path file = answer.at(0);
+    if (file.is_absolute() && isFile(file)) entry->second = resolvePath(file.parent_path());
+  } catch (const Error&) {
+    entry->second.clear();  // A build says what is wrong with the host compiler.
+  }
+  return entry->second;
+}
+
+bool isFalseAlarm(const Json& diagnostic, const Document& document) {
+  const Json code = diagnostic["code"];
+  // nvcc includes the runtime's headers unasked.
+  if (code == "unused-includes" || code == "missing-includes") return true;
+  // nvcc leaves out the constructor of a `__shared__ cuda::barrier`, and refuses only initialisers.
+  const std::string& text = document.text();
+  const size_t end = text.find_first_of(";={", document.spanOf(diagnostic["range"]).end);
+  return code == "shared_var_init" && end != std::string::npos && text[end] == ';';
+}
+
+}  // namespace
+
+Json withoutFalseAlarms(const Json& diagnostics, const Document& document) {
+  std::vector<Json> kept = diagnostics.items();
+  std::erase_if(kept, [&](const Json& diagnostic) { return isFalseAlarm(diagnostic, document); });
+  return kept;
+}
+
+fs::path compatibilityFolder() {
+  fs::path folder = cacheFolder() / "clangd" / ("include-" + hashText(kPrelude));
+  if (!isFile(folder / kPreludeName)) {
+    // clang includes it in every file, but cuRAND is a package of its own.
+    writeFile(folder / "curand_mtgp32_kernel.h", "");
+    writeFile(folder / kPreludeName, kPrelude);
+  }
+  return folder;
+}
+
+fs::path toolkitFolderForClang(const toolchain::Toolkit& toolkit) {
+  const auto headers = std::ranges::find_if(toolkit.includeFolders, [](const fs::path& folder) {
+    return isFile(folder / "cuda_runtime.h");
+  });
+  if (isFile(toolkit.root / "include/cuda_runtime.h") || headers == toolkit.includeFolders.end()) {
+    return toolkit.root;
+  }
+  fs::path folder = cacheFolder() / "clangd" / ("toolkit-" + hashText(headers->native()));
+  std::error_code isThereAlready;
+  fs::create_directories(folder / "bin", isThereAlready);
+  fs::create_directories(folder / "lib64", isThereAlready);
+  fs::create_directory_symlink(*headers, folder / "include", isThereAlready);
+  return folder;
+}
+
+std::vector<std::string> leniencyOptions(const toolchain::Toolkit& toolkit) {
+  std::vector<std::string> options = {"-idirafter", compatibilityFolder(), "-ferror-limit=0"};
+  if (const fs::path gcc = gccFolder(toolkit); !gcc.empty()) {
+    options.push_back("--gcc-install-dir=" + gcc.string());
+    append(options, std::vector<std::string>{"-idirafter", gcc / "include"});  // For omp.h.
+  }
+  for (const char* warning :
+       {"unknown-cuda-version", "unknown-warning-option", "unknown-pragmas",
+        "pragma-once-outside-header", "vla-cxx-extension", "cuda-compat", "c++11-narrowing"}) {
+    options.push_back(std::string("-Wno-") + warning);
+  }
+  for (const char* warning : {"register", "reserved-user-defined-literal", "non-pod-varargs",
+                              "missing-template-arg-list-after-template-kw"}) {
+    options.push_back(std::string("-Wno-error=") + warning);
+  }
+  return options;
+}
+
+}  // namespace warpstep::clangd

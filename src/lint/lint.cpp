@@ -1,0 +1,60 @@
+#include "lint/lint.h"
+
+#include <algorithm>
+
+#include "clangd/session.h"
+#include "lint/rules/rules.h"
+
+namespace warpstep::lint {
+namespace {
+
+constexpr findings::Rule kRules[] = {
+    {"lost-allocation", "cudaMalloc into a by-value parameter that never leaves the function"},
+    {"host-access", "The host dereferences device memory"},
+    {"host-pointer-argument", "A kernel is given a pointer to ordinary host memory"},
+    {"memcpy-direction", "A copy's direction contradicts its pointers"},
+    {"memcpy-size", "A copy's size lacks sizeof, or exceeds its buffer"},
+    {"launch-shape", "A launch's grid or block is one that no GPU accepts"},
+    {"divergent-barrier", "Only some threads of a block reach a barrier"},
+    {"unchecked-error", "Nothing looks at whether a call or launch failed"},
+};
+
+bool isSound(const Node& function, const std::vector<size_t>& errors) {
+  const auto isInside = [&](size_t error) {
+    return !function.span || function.span->contains(error);
+  };
+  return std::ranges::none_of(errors, isInside) &&
+         !function.any([](const Node& node) { return node.is({"Recovery", clangd::kPrunedNode}); });
+}
+
+}  // namespace
+
+std::span<const findings::Rule> rules() {
+  return kRules;
+}
+
+std::vector<findings::Finding> findMistakes(const fs::path& file, const clangd::Document& document,
+                                            const Json& syntaxTree, const Json& diagnostics) {
+  std::vector<size_t> errors;
+  for (const Json& diagnostic : diagnostics.items()) {
+    if (clangd::isError(diagnostic)) errors.push_back(document.spanOf(diagnostic["range"]).begin);
+  }
+  const SyntaxTree tree(syntaxTree, document);
+  Context context(file, document, tree);
+  for (const Node* function : tree.functions()) {
+    if (isSound(*function, errors)) {
+      context.functions.push_back({*function, traceValues(tree, *function)});
+    }
+  }
+  for (const Function& function : context.functions) {
+    for (const auto check : {checkLostAllocations, checkHostAccesses, checkKernelArguments,
+                             checkCopies, checkLaunchShapes, checkBarriers, checkErrorHandling}) {
+      check(context, function);
+    }
+  }
+  std::vector<findings::Finding> found = context.takeFindings();
+  std::ranges::stable_sort(found, {}, [](const auto& finding) { return finding.location.start; });
+  return found;
+}
+
+}  // namespace warpstep::lint

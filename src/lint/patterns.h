@@ -1,0 +1,70 @@
+#pragma once
+
+// The shapes of C++ that the rules ask about. In a template, clang leaves implicit conversions out
+// and names unresolved, so each pattern has two forms.
+
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "lint/syntax_tree.h"
+
+namespace warpstep::lint {
+
+/// Parentheses, casts and temporaries, which pass on the value of their last child.
+bool isWrapper(const Node& node);
+const Node& unwrapped(const Node& node);
+/// The outermost wrapper round `node`, or `node`.
+const Node& wrapped(const Node& node);
+
+/// The name of the free function that `node` calls; empty for anything else.
+std::string_view calleeName(const Node& node);
+/// Of a call or a launch.
+std::span<const Node> argumentsOf(const Node& call);
+/// The name of the function that `expression` is directly an argument of; else empty.
+std::string_view receiverOf(const Node& expression);
+/// Whether `name` is spelled like a function of the CUDA runtime.
+bool isRuntimeName(std::string_view name);
+
+/// Grid, block, shared bytes and stream.
+std::span<const Node> configurationOf(const Node& launch);
+std::string_view kernelName(const Node& launch);
+
+/// Whether the function of this name allocates into the pointer that its first argument points to.
+bool isAllocator(std::string_view name);
+/// `pointer` in `cudaMalloc(&pointer, …)`; null for any other node.
+const Node* allocationTarget(const Node& call);
+
+/// What an assignment, an increment or an allocation changes; null for any other node.
+const Node* writtenBy(const Node& node);
+
+bool isMember(const Node& node);
+bool isArrow(const Node& member);
+/// The pointer that `node` goes through with `*`, `[]` or `->`; else null.
+const Node* dereferencedBy(const Node& node);
+/// `a.b.c` for its `a`.
+const Node& withMembers(const Node& node);
+/// `a` for `a.b.c`.
+const Node& withoutMembers(const Node& node);
+
+/// A name for a variable or a member of one, such as "0x1f.data.", which those of its own members
+/// start with. Empty for any other expression.
+std::string placeOf(const Node& node);
+inline std::string placeDeclaredBy(const Node& declaration) {
+  return declaration.id + ".";
+}
+inline bool overlaps(std::string_view place, std::string_view other) {
+  return place.starts_with(other) || other.starts_with(place);
+}
+
+/// Whether `place` is used in a way that lets other code change it: its address is taken, say.
+bool escapes(const Node& place);
+
+const Node* initializerOf(const Node& variable);
+const Node* enclosing(const Node& node, std::initializer_list<std::string_view> kinds);
+bool runsOnDevice(const Node& function);
+
+/// Of an `If`: the index of its condition, which its one or two branches follow.
+size_t conditionIndex(const Node& statement);
+
+}  // namespace warpstep::lint

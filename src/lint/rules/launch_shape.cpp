@@ -1,0 +1,99 @@
+#include <fmt/core.h>
+
+#include "lint/rules/rules.h"
+
+namespace warpstep::lint {
+namespace {
+
+using Shape = std::array<std::optional<int64_t>, 3>;
+
+constexpr int64_t kMostThreads = 1024;
+constexpr std::array<int64_t, 3> kLargestBlock = {1024, 1024, 64};
+constexpr std::array<int64_t, 3> kLargestGrid = {2147483647, 65535, 65535};
+
+/// An unknown size counts as 1, the least that it can be.
+int64_t leastCount(const Shape& shape) {
+  int64_t count = 1;
+  for (const std::optional<int64_t>& size : shape) {
+    count = calculate("*", count, size.value_or(1)).value_or(count);
+  }
+  return count;
+}
+
+std::string axisProblem(std::string_view name, const Shape& shape,
+                        const std::array<int64_t, 3>& largest) {
+  for (size_t axis = 0; axis < shape.size(); ++axis) {
+    if (shape[axis] == 0) return fmt::format("the {}'s {} is 0", name, "xyz"[axis]);
+    if (shape[axis] > largest[axis]) {
+      return fmt::format("the {}'s {} is {}, and the limit is {}", name, "xyz"[axis], *shape[axis],
+                         largest[axis]);
+    }
+  }
+  return {};
+}
+
+std::string blockProblem(const Shape& block, const Node* kernel) {
+  const int64_t threads = leastCount(block);
+  if (threads > kMostThreads) {
+    return fmt::format("the block has {} threads, and the limit is {}", threads, kMostThreads);
+  }
+  const Node* bounds = kernel != nullptr ? kernel->findChild("CUDALaunchBounds") : nullptr;
+  const auto bound = bounds != nullptr ? literalValue(unwrapped(bounds->child(0))) : std::nullopt;
+  if (bound > 0 && threads > bound) {
+    return fmt::format("the block has {} threads, and the kernel's __launch_bounds__ allow {}",
+                       threads, *bound);
+  }
+  return axisProblem("block", block, kLargestBlock);
+}
+
+void checkLimits(Context& context, const Node& launch, const Values& values) {
+  const std::span<const Node> configuration = configurationOf(launch);
+  if (configuration.size() < 2) return;
+  const Node& grid = configuration[0];
+  const Node& block = configuration[1];
+  const Node* kernel = context.kernelOf(launch);
+  const std::string ofBlock = blockProblem(values.of(block).shape, kernel);
+  const std::string ofGrid = axisProblem("grid", values.of(grid).shape, kLargestGrid);
+  if (ofBlock.empty() && ofGrid.empty()) return;
+  Finding& finding =
+      context.report("launch-shape", Level::Error, ofBlock.empty() ? grid : block,
+                     (ofBlock.empty() ? ofGrid : ofBlock) + ", so the kernel will not run");
+  const int64_t blocks = leastCount(values.of(grid).shape);
+  const bool looksSwapped = ofGrid.empty() && blocks % 32 == 0 &&
+                            leastCount(values.of(block).shape) > kMostThreads &&
+                            blockProblem(values.of(grid).shape, kernel).empty();
+  if (looksSwapped && grid.span && block.span) {
+    finding.message += ". The grid comes first, then the block";
+    finding.fixes.push_back({"Swap the grid and the block",
+                             {context.replacement(*grid.span, context.textOf(block)),
+                              context.replacement(*block.span, context.textOf(grid))}});
+  }
+}
+
+/// `dim3 block = (16, 16)` is a comma expression, which means 16.
+void checkCommas(Context& context, const Node& construction) {
+  const Node& comma = unwrapped(construction.child(0));
+  if (plainType(construction.type) != "dim3" || !comma.is("BinaryOperator", ",") ||
+      construction.child(1).kind != "CXXDefaultArg" || !comma.parent->span ||
+      comma.any(
+          [](const Node& part) { return writtenBy(part) != nullptr || part.kind == "Call"; })) {
+    return;
+  }
+  const Node& parentheses = *comma.parent;
+  Finding& finding = context.report(
+      "launch-shape", Level::Warning, parentheses,
+      fmt::format("`{0}` is a comma expression, and only its last number counts. Write `dim3{0}`",
+                  context.textOf(parentheses)));
+  finding.fixes.push_back({"Make it a dim3", {context.insertion(parentheses.span->begin, "dim3")}});
+}
+
+}  // namespace
+
+void checkLaunchShapes(Context& context, const Function& function) {
+  function.forEachOnHost([&](const Node& node) {
+    if (node.kind == "CUDAKernelCall") checkLimits(context, node, function.values);
+    if (node.kind == "CXXConstruct") checkCommas(context, node);
+  });
+}
+
+}  // namespace warpstep::lint

@@ -1,0 +1,1 @@
+warpstep_layer(lsp clangd lint)

@@ -1,0 +1,142 @@
+// Each line that ends in `// LEVEL RULE` has that finding, and no other line has one, notes about
+// unchecked errors aside. `fixed` marks those with a quick fix.
+#include <cooperative_groups.h>
+
+#include <cstdio>
+#include <cstdlib>
+#include <cstring>
+#include <vector>
+
+#define CHECK(call)                       \
+  do {                                    \
+    if ((call) != cudaSuccess) exit(1);   \
+  } while (0)
+#define WIDE 2048
+constexpr int kSide = 64;
+enum { kDeep = 128 };
+typedef double real;
+
+struct Matrix {
+  float* data;
+  int side;
+};
+
+__global__ void scale(float* values) { values[threadIdx.x] *= 2; }
+__global__ void scaleMatrix(Matrix m) { m.data[threadIdx.x] *= 2; }
+__global__ void __launch_bounds__(128) narrow() {}
+__global__ void elsewhere(float* values);
+
+void declaredFirst(int count, float*);
+void declaredFirst(int count, float* device) {
+  CHECK(cudaMalloc(&device, count * sizeof(float)));  // error lost-allocation fixed
+  if (device == nullptr) printf("%p", device);
+}
+
+template <typename T>
+void upload(const T* host, T *device, int count) {
+  cudaMalloc((void**)&device, count * sizeof(T));  // error lost-allocation fixed
+  cudaMemcpy(device, host, count * sizeof(T), cudaMemcpyHostToDevice);
+}
+
+void intoMember(Matrix m) {
+  cudaMallocManaged(&m.data, m.side * sizeof(float));  // error lost-allocation fixed
+  m.data[0] = 1;
+}
+
+float* global;
+
+float hostAccesses(int count) {
+  float* device;
+  CHECK(cudaMalloc(&device, count * sizeof(float)));
+  for (int i = 0; i < count; ++i) device[i] = 0;  // error host-access
+  float* alias = device + 4;
+  *alias += 1;           // error host-access
+  memset(device, 0, 4);  // error host-access
+  Matrix* matrix;
+  cudaMalloc(&matrix, sizeof(Matrix));
+  cudaMalloc(&matrix->data, 64);  // error host-access
+  matrix->side = 4;               // error host-access
+  cudaMalloc(&global, 4);
+  float first = global[0];  // error host-access
+  free(device);             // error host-access
+  return first;
+}
+
+template <typename T>
+void genericAccess(int count) {
+  T* device;
+  cudaMalloc(&device, count * sizeof(T));
+  device[0] = 1;  // error host-access
+}
+
+void hostPointers(int count) {
+  float onStack[32];
+  float one = 1;
+  float* fresh = new float[count];
+  std::vector<float> vector(count);
+  Matrix matrix;
+  matrix.data = (float*)malloc(count);
+  scale<<<1, 32>>>(onStack);        // error host-pointer-argument
+  scale<<<1, 1>>>(&one);            // error host-pointer-argument
+  scale<<<1, 32>>>(fresh + 1);      // error host-pointer-argument
+  scale<<<1, 32>>>(vector.data());  // error host-pointer-argument
+  elsewhere<<<1, 32>>>(&vector[0]); // error host-pointer-argument
+  scaleMatrix<<<1, 32>>>(matrix);   // error host-pointer-argument
+}
+
+void copies(int rows, int columns, float* given) {
+  const size_t bytes = rows * columns * sizeof(float);
+  float* host = (float*)malloc(bytes);
+  float* device;
+  cudaMalloc(&device, bytes);
+  cudaMemcpy(device, host, bytes, cudaMemcpyDeviceToHost);  // error memcpy-direction fixed
+  cudaMemcpyAsync(host, device, bytes, cudaMemcpyHostToDevice);  // error memcpy-direction fixed
+  cudaMemcpy(given, device, bytes, cudaMemcpyHostToDevice);  // error memcpy-direction fixed
+  cudaMemcpy(device, host, columns * rows, cudaMemcpyHostToDevice);  // error memcpy-size fixed
+  cudaMemset(device, 0, rows * columns);                             // error memcpy-size fixed
+  cudaMemcpy(device, given, sizeof(given), cudaMemcpyHostToDevice);  // error memcpy-size
+  cudaMemcpy(host, device, rows * columns * sizeof(double), cudaMemcpyDefault);  // error memcpy-size
+  float sum;
+  cudaMemcpy(&sum, device, 8, cudaMemcpyDeviceToHost);  // error memcpy-size
+  real* longer;
+  cudaMalloc(&longer, (rows + 1) * sizeof(real));
+  cudaMemset(longer, 0, rows + 1);  // error memcpy-size fixed
+  std::vector<float> vector(rows);
+  cudaMalloc(&device, vector.size() * sizeof(float));
+  cudaMemcpy(device, vector.data(), vector.size(), cudaMemcpyHostToDevice);  // error memcpy-size fixed
+}
+
+void launches(float* device, int count) {
+  scale<<<256, WIDE>>>(device);               // error launch-shape fixed
+  scale<<<count, dim3(kSide, kSide)>>>(device);  // error launch-shape
+  dim3 deep(1, 1, kDeep), grid;
+  scale<<<1, deep>>>(device);  // error launch-shape
+  grid.y = 70000;
+  scale<<<grid, 32>>>(device);  // error launch-shape
+  int elements = 100;
+  scale<<<elements / 256, 256>>>(device);  // error launch-shape
+  narrow<<<1, 256>>>();                    // error launch-shape
+  dim3 comma = (16, 16);                   // warning launch-shape fixed
+  scale << <1, 1025>> > (device);          // error launch-shape
+}
+
+__global__ void reduce(float* values) {
+  __shared__ float partial[256];
+  const unsigned thread = threadIdx.x;
+  for (unsigned step = blockDim.x / 2; step > 0; step /= 2) {
+    if (thread < step) {
+      partial[thread] += partial[thread + step];
+      __syncthreads();  // error divergent-barrier
+    }
+  }
+}
+void launchReduce(float* device) { reduce<<<4, 256>>>(device); }
+
+template <typename T>
+__global__ void neverLaunched(T* values, int count) {
+  if (threadIdx.x % 2 == 0) __syncthreads();  // warning divergent-barrier
+  cooperative_groups::thread_block block = cooperative_groups::this_thread_block();
+  if (threadIdx.y == 0) block.sync();  // warning divergent-barrier
+  int index = blockIdx.x * blockDim.x + threadIdx.x;
+  if (index < count) __syncthreads();  // note divergent-barrier
+}
