@@ -44,9 +44,16 @@ bool isFalseAlarm(const Json& diagnostic, const Document& document) {
   const Json code = diagnostic["code"];
   // nvcc includes the runtime's headers unasked.
   if (code == "unused-includes" || code == "missing-includes") return true;
-  // nvcc leaves out the constructor of a `__shared__ cuda::barrier`, and refuses only initialisers.
   const std::string& text = document.text();
-  const size_t end = text.find_first_of(";={", document.spanOf(diagnostic["range"]).end);
+  const Span span = document.spanOf(diagnostic["range"]);
+  // nvcc needs no comma between the operands of `asm`.
+  const std::string_view before =
+      trim(document.textOf({document.lineStart(span.begin), span.begin}));
+  if (code == "expected" && contains(before, "asm") && before.ends_with(')')) {
+    return document.textOf(span).starts_with('"');
+  }
+  // nvcc leaves out the constructor of a `__shared__ cuda::barrier`, and refuses only initialisers.
+  const size_t end = text.find_first_of(";={", span.end);
   return code == "shared_var_init" && end != std::string::npos && text[end] == ';';
 }
 

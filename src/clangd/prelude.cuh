@@ -2,6 +2,8 @@
 #pragma once
 #pragma clang system_header
 
+#include <assert.h>
+
 #undef __managed__
 #define __managed__ __device__
 

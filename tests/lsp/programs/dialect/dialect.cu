@@ -15,6 +15,8 @@ struct Gate {
 
 __global__ void child() {
   __shared__ Gate gate;
+  assert(gate.waiting >= 0);
+  asm volatile("st.u32 [%1], %0;" ::"r"(1) "l"(&counter) : "memory");
   atomicAdd(&counter, gate.waiting);
 }
 
