@@ -122,6 +122,11 @@ function track(
     } else if (message.event === 'breakpoint') {
       const { breakpoint } = (message as DebugProtocol.BreakpointEvent).body;
       breakpoints.set(breakpoint.id, breakpoint);
+    } else if (message.event === 'output') {
+      // The Debug Console is seldom in sight, so the debugger's one-line notices show here too.
+      const { category, output } = (message as DebugProtocol.OutputEvent).body;
+      if (category !== 'console' || output.trim().includes('\n')) return;
+      vscode.window.setStatusBarMessage(output.trim().replaceAll('$(', '\\$('), 10_000);
     } else if (message.event === 'stopped') {
       hasStopped = true;
     } else if (message.event === 'exited' && !hasStopped) {

@@ -125,4 +125,4 @@ export interface Events {
 }
 
 /** The `id` of an error response. */
-export const failures = { build: 2, noToolkit: 3, threadFinished: 4 };
+export const failures = { build: 2, noToolkit: 3 };

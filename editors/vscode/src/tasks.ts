@@ -37,7 +37,9 @@ function createTask(
     command === 'build'
       ? ['build', '--verbose', program]
       : ['run', '--device', deviceSetting(), program, ...(args.length > 0 ? ['--', ...args] : [])];
-  const options = { cwd: folder ?? path.dirname(target.fsPath), env: warpstep.environment };
+  // With no folder open, a build runs away from the sources, and so prints their whole paths.
+  const cwd = folder ?? path.dirname(command === 'build' ? warpstep.path : target.fsPath);
+  const options = { cwd, env: warpstep.environment };
   const task = new vscode.Task(
     definition,
     scope ?? vscode.TaskScope.Workspace,
@@ -46,7 +48,9 @@ function createTask(
     command === 'debug'
       ? debugExecution(program, folder)
       : new vscode.ProcessExecution(warpstep.path, words, options),
-    '$warpstep',
+    // One matcher that tells the two kinds of path apart has to ask the disk, and then loses the
+    // errors of a task that ends before the answer.
+    folder ? ['$warpstep', '$warpstep-absolute'] : '$warpstep-absolute',
   );
   task.detail = path.basename(program);
   task.presentationOptions = { clear: true, focus: command === 'run', showReuseMessage: false };

@@ -17,15 +17,31 @@ const folder = stageWorkspace("Ada's work", {
 let code: Workbench;
 let hasFailed = false;
 
-/** After a failure the window is in no known state, so the rest fail at once. */
+async function photographFailure(name: string, body: () => Promise<void>): Promise<void> {
+  try {
+    await body();
+  } catch (error) {
+    hasFailed = true;
+    await code.page.screenshot({ path: path.join(build, 'editor-failures', `${name}.png`) });
+    throw error;
+  }
+}
+
+/** Goes on from where the test before it left the window, so it fails at once if that one has. */
+function andThen(name: string, body: () => Promise<void>): void {
+  void test(name, async () => {
+    assert(!hasFailed, 'the test before this one failed');
+    await photographFailure(name, body);
+  });
+}
+
 function scenario(name: string, body: () => Promise<void>): void {
   void test(name, async () => {
-    assert(!hasFailed, 'an earlier test failed');
-    await body().catch(async (error: unknown) => {
-      hasFailed = true;
-      await code.page.screenshot({ path: path.join(build, 'editor-failure.png') });
-      throw error;
-    });
+    if (hasFailed) await code.press('Escape');
+    if (await code.page.locator('.debug-toolbar').isVisible()) await code.stopDebugging();
+    if (hasFailed) await code.command('View: Close All Editor Groups');
+    hasFailed = false;
+    await photographFailure(name, body);
   });
 }
 
@@ -55,7 +71,7 @@ scenario('F9 and F5 stop in the kernel of five-elements', async () => {
   assert(!fs.existsSync(path.join(folder, '.vscode')));
 });
 
-scenario('a click in Grid changes the variables and the inline values', async () => {
+andThen('a click in Grid changes the variables and the inline values', async () => {
   const grid = await code.view('grid');
   await shows(grid.locator('.legend'), '1 running 5 at this line');
   await grid
@@ -66,15 +82,15 @@ scenario('a click in Grid changes the variables and the inline values', async ()
   await shows(code.page.locator('.view-line', { hasText: 'BREAK' }), /a\[i\] = 4, b\[i\] = 40/);
 });
 
-scenario('a hover adds to Warp Watch, which marks what changes', async () => {
+andThen('a hover adds to Warp Watch, which marks what changes', async () => {
   await code.hover('BREAK', 'b');
   await shows(code.page.locator('.monaco-hover:visible'), /b\[i\] = 40/);
   await code.page.getByText('Add to Warp Watch').click();
   const watch = await code.view('watch');
-  await shows(watch.locator('td'), '10 20 30 40 50');
+  await shows(watch.locator('td'), '0 1 2 3 4 10 20 30 40 50');
   await watch.locator('input').fill('sum[i] * (i < 2)');
   await code.press('Enter');
-  await shows(watch.locator('td'), '10 20 30 40 50 0 0 0 0 0');
+  await shows(watch.locator('td'), '0 1 2 3 4 10 20 30 40 50 0 0 0 0 0');
   await code.page.locator('.debug-toolbar .codicon-debug-step-over').click();
   await shows(watch.locator('td.changed'), '11 22');
   await watch.locator('input').fill('<b>i</b>');
@@ -83,7 +99,7 @@ scenario('a hover adds to Warp Watch, which marks what changes', async () => {
   await code.command('warpstep: Clear Warp Watch');
 });
 
-scenario('Continue ends the program, and its output comes forward', async () => {
+andThen('Continue ends the program, and its output comes forward', async () => {
   await code.page.locator('.debug-toolbar .codicon-debug-continue').click();
   await shows(code.terminal, /11 22 33 44 55/);
   await code.debuggingEnds();
@@ -110,16 +126,16 @@ scenario('legacy-cmake stops in its kernel, and the picker moves the focus', asy
   await shows(code.variable('at'), '39989');
 });
 
-scenario('Grid works by keyboard', async () => {
+andThen('Grid works by keyboard', async () => {
   const grid = await code.view('grid');
-  await shows(grid.locator('h2').last(), 'Threads of block (3,2,0)');
+  await shows(grid.locator('h2').last(), 'Threads of (3,2,0)');
   await grid.locator('canvas').last().focus();
-  await code.press('ArrowDown');
+  await code.press('ArrowRight');
   await code.press('Enter');
-  await shows(code.variable('at'), '41013');
+  await shows(code.variable('at'), '39990');
 });
 
-scenario('the array viewer shows, pages and exports a matrix', async () => {
+andThen('the array viewer shows, pages and exports a matrix', async () => {
   await code.hover('BREAK', 'right');
   await code.page.getByText('View as Array').click();
   const array = await code.view('array');
@@ -133,12 +149,12 @@ scenario('the array viewer shows, pages and exports a matrix', async () => {
   await code.press('Enter');
   await shows(array.locator('td.focused'), '79978');
 
-  await array.getByLabel('Rows').fill('2');
-  await array.getByLabel('Columns').fill('3');
-  await array.getByLabel('Stride').fill('side');
+  await array.getByLabel('Rows', { exact: true }).fill('2');
+  await array.getByLabel('Columns', { exact: true }).fill('3');
+  await array.getByLabel('Stride', { exact: true }).fill('side');
   await code.press('Enter');
   await shows(array.locator('td'), '0 2 4 2048 2050 2052');
-  await array.getByText('Export .csv').click();
+  await array.getByLabel('Export .csv').click();
   await eventually(() => code.quickInput.inputValue(), /right\.csv$/);
   await code.press('Enter');
   const read = (): Promise<string> => fs.promises.readFile(path.join(folder, 'right.csv'), 'utf8');
@@ -155,7 +171,7 @@ scenario('a compile error reaches Problems, from Ctrl+Shift+B and from F5', asyn
   await notification('The build failed').getByText('Show Problems').click();
   await shows(
     code.page.locator('.markers-panel .marker-message-line'),
-    /^[^[]*undeclared[^[]*\[Ln 2, Col \d+\]$/,
+    /^[^[]*undeclared[^[]*\[Ln 4, Col \d+\]$/,
   );
 });
 
@@ -185,7 +201,7 @@ scenario("a breakpoint of another program says so, and offers that one's debuggi
 
 scenario('"Debug this kernel" needs no breakpoint', async () => {
   await code.openFile('five/add.cu');
-  await code.page.getByText('Debug this kernel').click();
+  await code.page.getByRole('button', { name: 'Debug this kernel' }).click();
   await shows(code.statusItem('warpstep.focus'), 'block (0,0,0) thread (0,0,0)');
   await code.stopDebugging();
 });

@@ -43,5 +43,5 @@ void test('every snippet compiles as it is inserted', () => {
   assert.deepEqual([...unused.keys()], []);
   const file = path.join(build, 'snippets.cu');
   fs.writeFileSync(file, source);
-  execFileSync('nvcc', ['-c', file, '-o', `${file}.o`]);
+  execFileSync('nvcc', ['-w', '-c', file, '-o', `${file}.o`]);
 });

@@ -10,7 +10,6 @@ export interface CodeServerOptions {
   environment?: Record<string, string>;
   /** Without one, anyone on this machine can use the editor. */
   password?: string;
-  asksForTrust?: boolean;
 }
 
 const quietSettings = {
@@ -32,7 +31,7 @@ export class CodeServer {
   readonly url: Promise<string>;
   private readonly server: ChildProcess;
 
-  constructor({ home, settings, environment, password, asksForTrust }: CodeServerOptions) {
+  constructor({ home, settings, environment, password }: CodeServerOptions) {
     const settingsFile = path.join(home, 'user/User/settings.json');
     fs.mkdirSync(path.dirname(settingsFile), { recursive: true });
     if (!fs.existsSync(settingsFile)) {
@@ -54,8 +53,13 @@ export class CodeServer {
     ];
     execFileSync(program, [...places, '--install-extension', vsix, '--force'], { env });
 
-    const disabled = ['telemetry', 'update-check', 'getting-started-override', 'proxy'];
-    if (!asksForTrust) disabled.push('workspace-trust');
+    const disabled = [
+      'telemetry',
+      'update-check',
+      'getting-started-override',
+      'proxy',
+      'workspace-trust',
+    ];
     this.server = spawn(
       program,
       [...places, '--bind-addr', '127.0.0.1:0', ...disabled.map((it) => `--disable-${it}`)],

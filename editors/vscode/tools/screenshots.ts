@@ -7,13 +7,15 @@ import { build, checkout } from './places';
 import { shows, stageWorkspace, Workbench } from './workbench';
 
 const images = path.join(checkout, 'docs/images');
+const size = { width: 1440, height: 860 };
 
 async function shoot({ page }: Workbench, name: string, height?: number): Promise<void> {
   const file = path.join(images, `vscode-${name}.png`);
+  if (name !== 'kernel') await page.mouse.move(20, size.height / 2);
   await page.waitForTimeout(1500);
   await page.screenshot({
     path: file,
-    clip: height ? { x: 0, y: 0, width: 1280, height } : undefined,
+    clip: height ? { x: 0, y: 0, width: size.width, height } : undefined,
   });
   execFileSync('pngquant', ['--force', '--nofs', '--strip', '--output', file, file]);
 }
@@ -39,8 +41,17 @@ async function focusOn(code: Workbench, thread: string): Promise<void> {
   await shows(code.page.locator('.quick-input-message'), /follows/);
 }
 
+async function raisePanel({ page }: Workbench, pixels: number): Promise<void> {
+  const { x = 0, y = 0 } = (await page.locator('.part.panel').boundingBox()) ?? {};
+  await page.mouse.move(x + 600, y);
+  await page.mouse.down();
+  await page.mouse.move(x + 600, y - pixels, { steps: 3 });
+  await page.mouse.up();
+}
+
 async function takeAll(code: Workbench): Promise<void> {
-  await code.page.getByText('Debug this kernel').waitFor();
+  await code.page.setViewportSize(size);
+  await code.page.getByRole('button', { name: 'Debug this kernel' }).waitFor();
   await shoot(code, 'start', 620);
 
   await code.goToMarker('grid_sum/grid_sum.cu', 'BREAK');
@@ -48,12 +59,14 @@ async function takeAll(code: Workbench): Promise<void> {
   await code.press('F5');
   await shows(code.variable('at'), '0');
   await watch(code, ['at', 'right[at]']);
+  await raisePanel(code, 90);
   await focusOn(code, '20,26 5,7');
   await code.press('Enter');
   await shows(code.variable('at'), '433477');
   await code.hover('BREAK', 'right');
   await shoot(code, 'kernel');
-  await code.stopDebugging();
+  await code.press('Shift+F5');
+  await code.statusItem('warpstep.focus').waitFor({ state: 'hidden' });
   await code.command('Remove All Breakpoints');
 
   await useTheme(code, 'Light Modern');
@@ -61,7 +74,7 @@ async function takeAll(code: Workbench): Promise<void> {
   await code.press('F9');
   await code.press('F5');
   await shows(code.variable('row'), '0');
-  await watch(code, ['column', 'tileA[threadIdx.y][threadIdx.x]']);
+  await watch(code, ['column', 'tileA[row][column]']);
   await focusOn(code, '0,0 5,7');
   await code.press('Enter');
   await shows(code.variable('row'), '7');
@@ -94,6 +107,8 @@ async function main(): Promise<void> {
   const settings = {
     'workbench.colorTheme': 'Dark Modern',
     'breadcrumbs.enabled': false,
+    'debug.toolBarLocation': 'commandCenter',
+    'remote.autoForwardPorts': false,
     'editor.fontSize': 13,
     'editor.lightbulb.enabled': 'off',
   };
@@ -101,7 +116,7 @@ async function main(): Promise<void> {
   try {
     await takeAll(code);
   } catch (error) {
-    await code.page.screenshot({ path: path.join(build, 'editor-failure.png') });
+    await code.page.screenshot({ path: path.join(build, 'editor-failures/screenshots.png') });
     throw error;
   } finally {
     await code.close();

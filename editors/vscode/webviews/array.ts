@@ -34,14 +34,6 @@ function field(title: string): HTMLInputElement {
   return element('input', { title, spellcheck: false, onchange: sendQuery });
 }
 
-function exportButton(format: 'csv' | 'npy'): HTMLElement {
-  return element(
-    'button',
-    { onclick: () => send({ kind: 'export', format }) },
-    `Export .${format}`,
-  );
-}
-
 function describeCursor(value?: string): void {
   const { row, column } = table.cursor;
   if (document.activeElement !== goTo.row) goTo.row.value = String(row);
@@ -73,18 +65,8 @@ const goTo = { row: coordinate(), column: coordinate() };
 const reading = element('output', { ariaLive: 'polite' });
 const problem = element('p', { className: 'error', role: 'alert' });
 const table = new ArrayTable((window) => send({ kind: 'window', window }), describeCursor);
-const overview = new ArrayOverview(
-  (row, column) => table.goTo(row, column),
-  () => send({ kind: 'summarise' }),
-);
-const footer = box(
-  'bar',
-  labelled('Row', goTo.row),
-  labelled('Column', goTo.column),
-  reading,
-  exportButton('csv'),
-  exportButton('npy'),
-);
+const overview = new ArrayOverview((row, column) => table.goTo(row, column), send);
+const footer = box('bar', labelled('Row', goTo.row), labelled('Column', goTo.column), reading);
 
 function render({ query, window, page, summary, error }: ArrayContent): void {
   if (document.activeElement !== fields.expression) fields.expression.value ||= query.expression;

@@ -1,4 +1,5 @@
 import type { ArrayElement, ArrayLayout, ArraySummary, ArrayWindow } from '../src/protocol';
+import type { ArrayAction } from '../src/views/messages';
 import { heatColour, rangeOf, type Range } from './heat';
 import { box, element, paintOn, themeColour } from './page';
 
@@ -19,7 +20,7 @@ export class ArrayOverview {
 
   constructor(
     private readonly goTo: (row: number, column: number) => void,
-    private readonly summarise: () => void,
+    private readonly send: (action: ArrayAction) => void,
   ) {}
 
   render(layout: ArrayLayout, window: ArrayWindow, summary?: ArraySummary): void {
@@ -30,10 +31,15 @@ export class ArrayOverview {
     if (described === this.described) return;
     this.described = described;
     const shape = `${layout.rows} × ${layout.columns} ${layout.type}`;
-    const scan = element('button', { onclick: this.summarise }, 'Read All for a Heat Map');
+    const scan = element(
+      'button',
+      { onclick: () => this.send({ kind: 'summarise' }) },
+      'Read All for a Heat Map',
+    );
     this.facts.replaceChildren(
       ...this.fact('Shape', layout.isGuess ? `${shape} (a guess: set rows and columns)` : shape),
       ...(summary ? this.statistics(summary) : this.fact('Large', scan)),
+      ...this.fact('Export', this.exportLink('csv'), ' · ', this.exportLink('npy')),
     );
   }
 
@@ -46,6 +52,15 @@ export class ArrayOverview {
       'button',
       { className: 'link', onclick: () => this.goTo(row, column) },
       `[${row}][${column}]`,
+    );
+  }
+
+  private exportLink(format: 'csv' | 'npy'): HTMLElement {
+    const onclick = (): void => this.send({ kind: 'export', format });
+    return element(
+      'button',
+      { className: 'link', ariaLabel: `Export .${format}`, onclick },
+      `.${format}`,
     );
   }
 

@@ -48,7 +48,7 @@ function describeBlock(index?: number): void {
   const range = ranges.findLast(({ first }) => first <= (index ?? -1));
   blockTitle.textContent =
     range && index !== undefined
-      ? `Block ${positionText(positionAt(index, kernel.gridDim))} ${stateNames[range.state]}`
+      ? `${positionText(positionAt(index, kernel.gridDim))} ${stateNames[range.state]}`
       : `Blocks: ${sizeText(kernel.gridDim)}`;
 }
 
@@ -56,14 +56,14 @@ function describeThread(index?: number): void {
   if (!grid) return;
   const thread = grid.threads[index ?? -1];
   if (!thread || index === undefined) {
-    threadTitle.textContent = `Threads of block ${positionText(grid.block)}`;
+    threadTitle.textContent = `Threads of ${positionText(grid.block)}`;
     return;
   }
   const where =
     thread.state === 'elsewhere'
       ? `at ${thread.file ?? ''}:${thread.line ?? ''}`
       : stateNames[thread.state];
-  threadTitle.textContent = `Thread ${positionText(positionAt(index, grid.kernel.blockDim))} ${where}`;
+  threadTitle.textContent = `${positionText(positionAt(index, grid.kernel.blockDim))} ${where}`;
 }
 
 const blockTitle = element('h2', { ariaLive: 'polite' });

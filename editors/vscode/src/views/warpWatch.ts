@@ -46,7 +46,7 @@ class WarpWatchPresenter implements Presenter<WarpWatch, WatchAction> {
   }
 
   private get expressions(): string[] {
-    return this.storage.get('warpWatch', []);
+    return this.storage.get('warpWatch', ['threadIdx.x']);
   }
 
   private async readRow(stop: Stop, expression: string): Promise<WatchRow> {
