@@ -68,8 +68,8 @@ TEST_P(Cases, LegacyCmakeFollowsTheChosenThread) {
 }
 
 TEST(Conditions, LegacyCmakeFindsAThreadByACondition) {
-  if (testDevice() != "virtual" && std::getenv("WARPSTEP_TEST_SLOW") == nullptr) {
-    GTEST_SKIP() << "cuda-gdb needs minutes for a million threads; set WARPSTEP_TEST_SLOW";
+  if (testDevice() != "virtual") {
+    GTEST_SKIP() << "cuda-gdb does not get through a million threads in five minutes";
   }
   Session debug(stagedCopy("cases/legacy-cmake"), "grid_sum.cu");
   debug("break " + debug.at("BREAK") + " if at == 1000000");
