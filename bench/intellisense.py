@@ -50,12 +50,11 @@ class Client:
         if errors:
             raise SystemExit(f"false errors: {errors}")
 
-    def complete(self, typed: str) -> None:
+    def completes(self, typed: str) -> bool:
         before = self.source.read_text().partition(typed)[0] + typed
         position = {"line": before.count("\n"), "character": len(before.rpartition("\n")[2])}
         params = {"textDocument": self.document, "position": position}
-        if not self.request("textDocument/completion", params)["items"]:
-            raise SystemExit(f"nothing completes {typed}")
+        return bool(self.request("textDocument/completion", params)["items"])
 
 
 @contextmanager
@@ -82,10 +81,17 @@ def first_diagnostics(server: Command, source: Path) -> Trial:
 
 
 def completions(client: Client) -> Trial:
+    # clangd indexes the headers only after its first diagnostics.
+    for _ in range(600):
+        if client.completes("cudaMal"):
+            break
+        time.sleep(0.1)
+
     def trial() -> float:
         start = time.perf_counter()
-        for typed in ("cudaMal", "threadIdx.", "product.", "til", "std::pri"):
-            client.complete(typed)
+        for typed in ("cudaMal", "threadIdx.", "product.", "+= til", "std::pri"):
+            if not client.completes(typed):
+                raise SystemExit(f"nothing completes {typed}")
         return time.perf_counter() - start
 
     return trial
