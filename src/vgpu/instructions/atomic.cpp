@@ -116,16 +116,14 @@ const Op* addUnseen(LaneState& lanes, const Op* op) {
   if (region == nullptr || !placeWarpIn(addresses, region, places)) {
     return runAtomic<uint32_t, add<uint32_t>>(lanes, op);
   }
-  // Both regions are small enough for the offsets to count from their start.
   for (const unsigned lane : EachLane{warp.active}) {
-    const uint32_t index = places.offsets[lane] / sizeof(uint32_t);
+    auto* counter = reinterpret_cast<uint32_t*>(places.base.bytes + places.offsets[lane]);
     if (isShared) {
-      reinterpret_cast<uint32_t*>(region->bytes)[index] += values[lane];
+      *counter += values[lane];
     } else {
-      core.sums().add(index, values[lane]);
+      core.sums().add(counter, values[lane]);
     }
   }
-  if (core.sums().isFull()) core.publishSums();
   return op + 1;
 }
 

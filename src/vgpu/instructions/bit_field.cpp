@@ -68,7 +68,8 @@ uint32_t findNthSet(uint32_t mask, uint32_t base, int32_t offset) {
   if (offset == 0) return base < 32 && (mask >> base & 1) != 0 ? base : kNotFound;
   const int32_t direction = offset > 0 ? 1 : -1;
   for (uint32_t position = base; position < 32; position += direction) {
-    if ((mask >> position & 1) != 0 && (offset -= direction) == 0) return position;
+    if ((mask >> position & 1) != 0) offset -= direction;
+    if (offset == 0) return position;
   }
   return kNotFound;
 }

@@ -24,7 +24,8 @@ uint32_t holds(T a, T b, uint32_t inversion) {
   if constexpr (Kind == Test::Less) return predicate(a < b) ^ inversion;
   if constexpr (Kind == Test::LessOrEqual) return predicate(a <= b) ^ inversion;
   if constexpr (Kind == Test::LessOrGreater) return predicate(a < b || a > b) ^ inversion;
-  if constexpr (Kind == Test::Unordered) return predicate(a != a || b != b) ^ inversion;
+  if constexpr (Kind == Test::Unordered)
+    return predicate(std::isnan(a) || std::isnan(b)) ^ inversion;
 }
 
 /// `signFlip` is the top bit for unsigned operands, which puts them in the order of signed ones.

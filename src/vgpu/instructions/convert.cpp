@@ -32,10 +32,10 @@ template <typename To, typename From>
 To floatToInteger(From value, To ofNan) {
   using Limits = std::numeric_limits<To>;
   constexpr auto kLowest = static_cast<From>(Limits::min());
-  constexpr From kBeyond = static_cast<From>(Limits::max() / 2 + 1) * 2;
+  constexpr From kBeyond = static_cast<From>(To{1} << (Limits::digits - 1)) * 2;
   const From inRange = value > kLowest ? (value < kBeyond ? value : 0) : kLowest;
   const To result = value >= kBeyond ? Limits::max() : static_cast<To>(inRange);
-  return value != value ? ofNan : result;
+  return std::isnan(value) ? ofNan : result;
 }
 
 uint64_t clampInteger(uint64_t bits, uint32_t isSigned, int64_t lowest, uint64_t highest) {

@@ -16,7 +16,7 @@ inline constexpr uint32_t kFloatNan = 0x7fffffff;
 inline constexpr uint32_t kFloatSign = 0x80000000;
 
 inline float canonical(float value) {
-  return value != value ? std::bit_cast<float>(kFloatNan) : value;
+  return std::isnan(value) ? std::bit_cast<float>(kFloatNan) : value;
 }
 
 inline double canonical(double value) {

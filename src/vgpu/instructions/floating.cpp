@@ -20,8 +20,8 @@ template <typename T> struct Subtract { static T of(T a, T b) { return canonical
 template <typename T> struct Multiply { static T of(T a, T b) { return canonical(a * b); } };
 template <typename T> struct Divide { static T of(T a, T b) { return canonical(a / b); } };
 template <typename T> struct Root { static T of(T a) { return canonical(std::sqrt(a)); } };
-template <typename T> struct Negate { static T of(T a) { return a != a ? canonical(a + a) : -a; } };
-template <typename T> struct Absolute { static T of(T a) { return a != a ? canonical(a + a) : std::abs(a); } };
+template <typename T> struct Negate { static T of(T a) { return std::isnan(a) ? canonical(a + a) : -a; } };
+template <typename T> struct Absolute { static T of(T a) { return std::isnan(a) ? canonical(a + a) : std::abs(a); } };
 template <typename T> struct Fused { static T of(T a, T b, T c) { return canonical(std::fma(a, b, c)); } };
 
 // The GPU approximates these. The results here are within its documented bounds, not the same.
@@ -38,7 +38,7 @@ T extreme(T a, T b) {
   const auto bitsA = std::bit_cast<Bits<T>>(a);
   const auto bitsB = std::bit_cast<Bits<T>>(b);
   const T ofEqual = std::bit_cast<T>(IsMaximum ? bitsA & bitsB : bitsA | bitsB);
-  const bool picksA = (IsMaximum ? a > b : a < b) || b != b;
+  const bool picksA = (IsMaximum ? a > b : a < b) || std::isnan(b);
   return canonical(a == b ? ofEqual : picksA ? a : b);
 }
 
@@ -48,7 +48,7 @@ template <typename T> struct Maximum { static T of(T a, T b) { return extreme<T,
 // clang-format on
 
 float propagateNan(float result, float a, float b) {
-  return a != a || b != b ? std::bit_cast<float>(kFloatNan) : result;
+  return std::isnan(a) || std::isnan(b) ? std::bit_cast<float>(kFloatNan) : result;
 }
 
 float withProductOfSigns(float result, float a, float b) {
@@ -67,7 +67,7 @@ uint32_t upperWordOf(uint32_t high, uint32_t isOfRoot) {
   };
   const auto value = std::bit_cast<double>(joinWords(0, flush(high)));
   const double result = 1 / (isOfRoot != 0 ? std::sqrt(value) : value);
-  return result != result ? kFloatNan : flush(std::bit_cast<uint64_t>(result) >> 32);
+  return std::isnan(result) ? kFloatNan : flush(std::bit_cast<uint64_t>(result) >> 32);
 }
 
 /// For operands that were halves, whose product a double holds exactly.

@@ -19,7 +19,7 @@ struct Halves {
 };
 
 template <typename T>
-inline constexpr unsigned kWordsIn = sizeof(T) / sizeof(uint32_t);
+inline constexpr unsigned kWordsIn = rowsFor(sizeof(T));
 
 template <typename T>
 T readLane(const Row* const* rows, unsigned lane) {

@@ -190,13 +190,14 @@ Texel Sampler::sampleLevel(const TexturePoint& point, float level) const {
   const bool blends = texture_.levelFilter == FilterMode::Linear && givesFloats();
   if (!blends) level = std::floor(level + 0.5F);
   Sampler chosen = *this;
-  for (; level >= 1 && chosen.texture_.nextLevel != 0; --level) {
+  const float blend = level - std::floor(level);
+  for (auto steps = static_cast<int>(level); steps > 0 && chosen.texture_.nextLevel != 0; --steps) {
     chosen.texture_ = Sampler(warp_, lane_, chosen.texture_.nextLevel).texture_;
   }
-  if (level == 0 || chosen.texture_.nextLevel == 0) return chosen.sample(point);
+  if (blend == 0 || chosen.texture_.nextLevel == 0) return chosen.sample(point);
   WeightedSum sum;
-  sum.add(chosen.sample(point), 1 - level);
-  sum.add(Sampler(warp_, lane_, chosen.texture_.nextLevel).sample(point), level);
+  sum.add(chosen.sample(point), 1 - blend);
+  sum.add(Sampler(warp_, lane_, chosen.texture_.nextLevel).sample(point), blend);
   return sum.result();
 }
 

@@ -23,11 +23,12 @@ std::vector<SourcePlace> sourcesOf(CodePoint point) {
   std::vector<SourcePlace> places;
   // The `.loc` of an inlined call comes before those of the code that was inlined there.
   std::optional<ptx::Location> call;
-  for (auto entry = lines.rbegin(); entry != lines.rend(); ++entry) {
-    const ptx::Location& at = entry->location;
-    if (entry->instruction > point.instruction || at.line == 0 || (call && at != *call)) continue;
+  for (size_t index = lines.size(); index-- > 0;) {
+    const ptx::LineEntry& entry = lines[index];
+    const ptx::Location& at = entry.location;
+    if (entry.instruction > point.instruction || at.line == 0 || (call && at != *call)) continue;
     places.push_back({name, std::string(function.module->fileName(at.file)), at.line, at.column});
-    call = entry->inlinedAt;
+    call = entry.inlinedAt;
     if (call->line == 0) return places;
   }
   if (!call) return {{.function = name}};

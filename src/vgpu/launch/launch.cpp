@@ -1,7 +1,8 @@
-// The fast path: optimised code, and every core takes the next block when it is free.
+// The fast path: optimised code, and every core takes the next blocks when it is free.
 
 #include "vgpu/launch/launch.h"
 
+#include <algorithm>
 #include <map>
 #include <mutex>
 #include <thread>
@@ -15,6 +16,18 @@ namespace {
 
 /// Beyond this, output is passed on although earlier blocks may yet print.
 constexpr size_t kMaxHeldOutput = size_t{16} << 20;
+
+/// Neighbouring blocks touch neighbouring memory, so a core does better with a run of them.
+constexpr uint64_t kLongestRun = 32;
+
+/// The blocks that a core has taken and not yet started.
+struct Claim {
+  uint64_t next = 0;
+  uint64_t end = 0;
+  uint64_t length = 0;
+  /// Blocks that wait for their neighbours are taken one at a time.
+  bool hasWaited = false;
+};
 
 class FastLaunch {
  public:
@@ -39,8 +52,10 @@ class FastLaunch {
   void work() {
     Core core(grid_, [this](uint64_t block, std::string_view text) { print(block, text); });
     ResidentBlocks resident(core);
-    const std::function<bool(Block&)> startNext = [this](Block& block) {
-      const uint64_t index = nextBlock_++;
+    Claim claim;
+    const std::function<bool(Block&)> startNext = [&](Block& block) {
+      if (claim.next == claim.end) renew(claim);
+      const uint64_t index = claim.next++;
       if (index >= request_.grid.count() || grid_.isPaused(index)) return false;
       block.start(index);
       return true;
@@ -52,6 +67,7 @@ class FastLaunch {
       if (halt == BlockHalt::Faulted) noteFault(*block);
       // After a fault, a block may be waiting for one that will never run.
       if (halt == BlockHalt::Waiting && !grid_.isPaused(request_.grid.count())) {
+        claim.hasWaited = true;
         resident.noteWaiting();
         std::this_thread::yield();
       } else {
@@ -59,6 +75,15 @@ class FastLaunch {
       }
     }
     core.publishSums();
+  }
+
+  /// Runs grow at first, and shrink towards the end so that the cores finish together.
+  void renew(Claim& claim) {
+    const uint64_t left = request_.grid.count() - std::min(claim.end, request_.grid.count());
+    const uint64_t longest = std::clamp<uint64_t>(left / grid_.cores() / 8, 1, kLongestRun);
+    claim.length = claim.hasWaited ? 1 : std::min(claim.length + 1, longest);
+    claim.next = nextBlock_.fetch_add(claim.length);
+    claim.end = claim.next + claim.length;
   }
 
   /// Earlier blocks run on, so the fault that is kept does not depend on timing.

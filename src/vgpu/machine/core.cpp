@@ -38,15 +38,12 @@ const Region* Core::fetchRegion(uint64_t address) {
 
 const Region* Core::beginSumsAt(uint64_t address) {
   const Region* region = regionAt(address);
-  if (region == nullptr || !region->isWritable || region->range.size > DeferredSums::kMaxBytes ||
-      region->range.begin % sizeof(uint32_t) != 0) {
-    return nullptr;
-  }
+  if (region == nullptr || !region->isWritable) return nullptr;
+  sums_.prepare();
   publishSums();
   Region& cached = regions_[region - regions_.data()];
   // The allocation before takes its place, so that a kernel with two counters need not look it up.
   std::swap(summed_, cached);
-  sums_.aimAt(reinterpret_cast<uint32_t*>(summed_.bytes), summed_.range.size / sizeof(uint32_t));
   return &summed_;
 }
 

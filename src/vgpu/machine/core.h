@@ -60,7 +60,7 @@ class Core {
     publishSums();
   }
 
-  /// The allocation at `address`, with `sums()` aimed at it; null if sums cannot wait there.
+  /// The allocation at `address`, in which `sums()` may now wait; null if it cannot be written.
   /// Any other access to the allocation publishes them first.
   const Region* deferSumsAt(uint64_t address) {
     return summed_.range.contains(address) ? &summed_ : beginSumsAt(address);

@@ -6,39 +6,43 @@
 
 namespace warpstep::vgpu {
 
-/// Atomic additions to one array of words whose results no thread looks at, as in a histogram.
-/// A core adds them up by itself, so that cores do not fight over the array's cache lines.
+/// Atomic additions whose results no thread looks at, as in a histogram. A core adds them up by
+/// itself, so that cores do not fight over the counters' cache lines.
 class DeferredSums {
  public:
-  /// Cores seldom meet in a larger array.
-  static constexpr uint64_t kMaxBytes = uint64_t{1} << 20;
+  /// Call it before the first `add`; most launches never need the table.
+  void prepare() { entries_.resize(kEntries); }
 
-  /// Nothing may be pending.
-  void aimAt(uint32_t* words, size_t count) {
-    words_ = words;
-    if (sums_.size() < count) sums_.resize(count);
+  void add(uint32_t* counter, uint32_t value) {
+    Entry& entry = entries_[reinterpret_cast<uintptr_t>(counter) / sizeof *counter % kEntries];
+    if (entry.counter != counter) {
+      if (entry.counter == nullptr) used_.push_back(&entry);
+      publish(entry);
+      entry.counter = counter;
+    }
+    entry.sum += value;
   }
-
-  void add(uint32_t index, uint32_t value) {
-    if (sums_[index] == 0 && value != 0) pending_.push_back(index);
-    sums_[index] += value;
-  }
-
-  /// Sums that keep returning to zero would otherwise grow the list without end.
-  bool isFull() const { return pending_.size() > sums_.size(); }
 
   void publish() {
-    for (const uint32_t index : pending_) {
-      std::atomic_ref(words_[index]).fetch_add(sums_[index]);
-      sums_[index] = 0;
-    }
-    pending_.clear();
+    for (Entry* entry : used_) publish(*entry);
+    used_.clear();
   }
 
  private:
-  uint32_t* words_ = nullptr;
-  std::vector<uint32_t> sums_;
-  std::vector<uint32_t> pending_;
+  static constexpr size_t kEntries = 4096;
+
+  struct Entry {
+    uint32_t* counter = nullptr;
+    uint32_t sum = 0;
+  };
+
+  static void publish(Entry& entry) {
+    if (entry.sum != 0) std::atomic_ref(*entry.counter).fetch_add(entry.sum);
+    entry = {};
+  }
+
+  std::vector<Entry> entries_;
+  std::vector<Entry*> used_;
 };
 
 }  // namespace warpstep::vgpu

@@ -1,6 +1,7 @@
 #include "vgpu/optimise/optimise.h"
 
 #include <algorithm>
+#include <ranges>
 
 #include "vgpu/code/block_order.h"
 
@@ -51,15 +52,15 @@ void removeDeadSteps(Graph& graph) {
     for (const Step& step : block.steps) count(step, 1);
   }
   const auto isRead = [&](Slot slot) { return readCounts[slot.row()] != 0; };
-  for (auto block = graph.blocks.rbegin(); block != graph.blocks.rend(); ++block) {
+  for (BasicBlock& block : std::views::reverse(graph.blocks)) {
     const auto kept =
-        std::remove_if(block->steps.rbegin(), block->steps.rend(), [&](const Step& step) {
+        std::remove_if(block.steps.rbegin(), block.steps.rend(), [&](const Step& step) {
           const bool isDead = hasNoEffect(step) && std::ranges::none_of(step.writes, isRead);
           if (isDead) count(step, -1);
           return isDead;
         });
-    block->steps.erase(block->steps.begin(), kept.base());
-    for (Step& step : block->steps) {
+    block.steps.erase(block.steps.begin(), kept.base());
+    for (Step& step : block.steps) {
       if (step.ifUnused != nullptr && std::ranges::none_of(step.writes, isRead))
         step.run = step.ifUnused;
     }

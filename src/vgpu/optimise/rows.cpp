@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <numeric>
 #include <queue>
+#include <ranges>
 
 #include "vgpu/code/liveness.h"
 #include "vgpu/optimise/optimise.h"
@@ -49,18 +50,17 @@ RowLists findOverlaps(const Graph& graph, const std::vector<bool>& isCandidate) 
     live.clear();
     std::ranges::copy_if(liveness.atEnd[block], std::back_inserter(live),
                          [&](uint32_t row) { return isCandidate[row]; });
-    const std::vector<Step>& steps = graph.blocks[block].steps;
-    for (auto step = steps.rbegin(); step != steps.rend(); ++step) {
-      for (const Slot written : step->writes) makeLive(written.row());
-      for (const Slot written : step->writes) {
+    for (const Step& step : std::views::reverse(graph.blocks[block].steps)) {
+      for (const Slot written : step.writes) makeLive(written.row());
+      for (const Slot written : step.writes) {
         if (std::erase(live, written.row()) == 0) continue;
         for (const uint32_t other : live) {
-          if (copiesWithinFrame(*step) && step->reads[0].row() == other) continue;
+          if (copiesWithinFrame(step) && step.reads[0].row() == other) continue;
           overlaps[written.row()].push_back(other);
           overlaps[other].push_back(written.row());
         }
       }
-      for (const Slot read : step->reads) {
+      for (const Slot read : step.reads) {
         if (read.isInFrame()) makeLive(read.row());
       }
     }
@@ -121,9 +121,9 @@ void coalesceCopies(Graph& graph) {
     return row;
   };
   // Later copies first: those that end a loop matter more than those that enter it.
-  for (auto copy = copies.rbegin(); copy != copies.rend(); ++copy) {
-    uint32_t kept = leaderOf(copy->first);
-    uint32_t merged = leaderOf(copy->second);
+  for (const auto& [to, from] : std::views::reverse(copies)) {
+    uint32_t kept = leaderOf(to);
+    uint32_t merged = leaderOf(from);
     if (overlaps[kept].size() < overlaps[merged].size()) std::swap(kept, merged);
     if (kept == merged || std::ranges::count(overlaps[merged], kept, leaderOf) > 0) continue;
     leaders[merged] = kept;
