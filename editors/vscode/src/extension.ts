@@ -3,6 +3,7 @@ import { registerDevices } from './devices';
 import { registerExample } from './example';
 import { registerFailures } from './failures';
 import { registerFocus } from './focus';
+import { registerIntelliSense } from './intelliSense';
 import { registerLaunching } from './launching';
 import { registerLenses } from './lenses';
 import { Sessions } from './sessions';
@@ -22,6 +23,7 @@ export function activate(context: vscode.ExtensionContext): void {
     ...registerLaunching(warpstep),
     ...registerTasks(warpstep),
     ...registerFailures(warpstep),
+    ...registerIntelliSense(warpstep),
     registerLenses(warpstep),
     registerExample(context),
     ...registerDevices(warpstep, sessions),

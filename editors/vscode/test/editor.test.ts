@@ -53,7 +53,11 @@ before(async () => {
   const log = path.join(dapLogs, 'editor.log');
   fs.mkdirSync(dapLogs, { recursive: true });
   fs.rmSync(log, { force: true });
-  code = await Workbench.open(folder, 'five/add.cu', { environment: { WARPSTEP_DAP_LOG: log } });
+  code = await Workbench.open(folder, 'five/add.cu', {
+    environment: { WARPSTEP_DAP_LOG: log },
+    // Its problems would add to those of the builds, which the tests count.
+    settings: { 'warpstep.intelliSense': false },
+  });
 });
 after(() => code.close());
 
