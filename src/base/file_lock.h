@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <optional>
 #include <stop_token>
 
 #include "base/files.h"
@@ -15,7 +16,13 @@ class FileLock {
   FileLock(const fs::path& file, const std::stop_token& cancel,
            const std::function<void()>& onWait);
 
+  static std::optional<FileLock> ifFree(const fs::path& file);
+
  private:
+  FileLock() = default;
+  /// A holder may remove the file, so having locked it is not enough: it must still be there.
+  bool take(const fs::path& file);
+
   UniqueFd file_;
 };
 

@@ -8,6 +8,7 @@
 #include "base/hash.h"
 #include "base/lists.h"
 #include "base/text.h"
+#include "project/cache.h"
 #include "project/job.h"
 #include "project/target.h"
 #include "project/verification.h"
@@ -116,12 +117,17 @@ BuildResult build(const BuildRequest& request) {
   }
 
   const Manifest manifest(circumstances(request, target));
-  if (std::optional<BuildResult> unchanged = manifest.recall()) return *unchanged;
+  if (std::optional<BuildResult> unchanged = manifest.recall()) {
+    renewUse(unchanged->executable);
+    return *unchanged;
+  }
+  const uintmax_t limit = cacheLimit();
   try {
     Job job(request, target);
     job.result.executable = buildTarget(job, target);
     verifyExecutable(job, job.result.executable);
     manifest.keep(job.result, job.inputs);
+    trimCache(limit);
     return job.result;
   } catch (const fs::filesystem_error& error) {
     throw Error(fmt::format("cannot use {}: {}", error.path1().string(), error.code().message()),

@@ -27,6 +27,7 @@ Commands fromUsersDatabase(Job& job, const fs::path& file) {
       const fs::path database = folder / below / "compile_commands.json";
       if (!job.inputs.watch(database)) continue;
       Commands commands = readCompilationDatabase(database);
+      if (!commands.empty() && holds(commands[0].arguments, kOwnCommandMark)) continue;
       // FindCUDA's files are never in it, and then neither are the flags that its headers need.
       const auto isCuda = [](const CompileCommand& each) { return each.file.extension() == ".cu"; };
       if (covers(commands, file) && (isSource(file) || std::ranges::any_of(commands, isCuda)))

@@ -17,6 +17,10 @@ struct CompileCommand {
   std::vector<std::string> arguments;  ///< The first is the compiler.
 };
 
+/// Marks the commands that `warpstep init` writes, which are not to be taken for the user's own.
+/// To a compiler it means nothing.
+inline constexpr const char* kOwnCommandMark = "-UWARPSTEP_INIT";
+
 struct SourceCommands {
   /// All of the project's. A source that it does not build, or a file outside any project, gets
   /// an inferred one; a header in a project gets none.

@@ -1,6 +1,7 @@
 #include "project/cures.h"
 
 #include "base/text.h"
+#include "toolchain/diagnoses.h"
 
 namespace warpstep::project {
 namespace {
@@ -15,12 +16,6 @@ struct KnownFailure {
 constexpr KnownFailure kKnownFailures[] = {
     {"No space left on device", "",
      "The disk is full. Free some space, or set WARPSTEP_CACHE_DIR to a folder on another disk."},
-    {"exception specification is incompatible", "mathcalls.h",
-     "This CUDA toolkit's math functions clash with those of glibc 2.41 and later, whichever gcc "
-     "is used. Install CUDA 13.0 or later, or conda-forge's cuda-nvcc, which brings its own "
-     "system headers."},
-    {"unsupported GNU version", "",
-     "Install a g++ that this nvcc accepts, and name it in NVCC_CCBIN if it is not on PATH."},
     {"undefined reference to `main'", "",
      "Name the file that has `main`, or list the program's files under `sources` in "
      "warpstep.toml."},
@@ -46,6 +41,7 @@ constexpr KnownFailure kKnownFailures[] = {
 }  // namespace
 
 std::string cureFor(std::string_view output) {
+  if (const auto known = toolchain::diagnose(output)) return known->cause + ". " + known->cure;
   for (const KnownFailure& failure : kKnownFailures) {
     if (contains(output, failure.sign) && contains(output, failure.secondSign)) {
       return std::string(failure.cure);

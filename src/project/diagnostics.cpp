@@ -118,7 +118,7 @@ std::optional<Diagnostic> fromFrontEnd(Lines lines, const fs::path& folder) {
 
 /// `file:12:5: error: text`, or `cc1plus: fatal error: text`.
 std::optional<Diagnostic> fromCompiler(std::string_view line) {
-  if (line.starts_with(' ') || line.starts_with("collect2:") ||
+  if (line.starts_with(' ') || line.starts_with("collect2:") || line.starts_with("make[") || line.starts_with("make:") ||
       contains(line, "linker command failed")) {
     return std::nullopt;
   }
@@ -216,6 +216,28 @@ void completePlace(Diagnostic& diagnostic, const fs::path& folder) {
       found != kNowhere ? static_cast<int>(found) + 1 : columnInSource("", 0, written);
 }
 
+/// Moves an error in a library's template to the user's line that instantiated it.
+void blameInstantiation(Diagnostic& diagnostic, Lines following, const fs::path& folder) {
+  if (diagnostic.file.empty() || diagnostic.file.is_relative() || isInside(diagnostic.file, folder) ||
+      !contains(diagnostic.file.native(), "/include/")) {
+    return;
+  }
+  for (const std::string_view line : following) {
+    if (!line.starts_with(' ')) return;
+    const size_t at = line.rfind(" at line ");
+    const size_t of = at == kNowhere ? at : line.find(" of ", at);
+    if (of == kNowhere) continue;
+    const std::optional<int> number = parseInteger<int>(line.substr(at + 9, std::max(of, at + 9) - at - 9));
+    const fs::path file = trim(line.substr(of + 4));
+    if (!number || !isInside(file, folder)) continue;
+    diagnostic.message += fmt::format("\n    in {}:{}", diagnostic.file.string(), diagnostic.line);
+    diagnostic.file = file;
+    diagnostic.line = *number;
+    diagnostic.column = 0;
+    return;
+  }
+}
+
 std::string lastLines(std::string_view output) {
   const std::vector<std::string_view> lines = splitLines(trim(output));
   const auto first =
@@ -274,6 +296,7 @@ std::vector<Diagnostic> parseDiagnostics(std::string_view output, const fs::path
     if (!found) found = fromLinker(line);
     if (!found) found = fromCompiler(line);
     if (!found) continue;
+    blameInstantiation(*found, lines.subspan(1), folder);
     completePlace(*found, current);
     if (seen.insert(formatDiagnostic(*found, false)).second) diagnostics.push_back(*found);
   }

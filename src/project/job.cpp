@@ -9,8 +9,10 @@
 #include "base/hash.h"
 #include "base/lists.h"
 #include "base/text.h"
+#include "project/cache.h"
 #include "toolchain/gpus.h"
 #include "toolchain/host_compiler.h"
+#include "toolchain/platform.h"
 
 namespace warpstep::project {
 namespace {
@@ -57,9 +59,11 @@ Job::Job(const BuildRequest& request, const fs::path& target)
 
 const toolchain::FlagPolicy& Job::policy() {
   if (policy_) return *policy_;
+  const toolchain::Toolchain found = toolchain::findToolchain(settings.toolkit);
+  if (!found.note.empty()) note(found.note);
   toolchain::FlagPolicy policy{.release = request.release,
                                .architecture = request.architecture,
-                               .toolkit = toolchain::findToolkit(settings.toolkit),
+                               .toolkit = found.toolkit, .hostCompiler = found.hostCompiler,
                                .includeFolders = settings.include,
                                .defines = settings.defines,
                                .libraries = settings.libraries,
@@ -73,7 +77,6 @@ const toolchain::FlagPolicy& Job::policy() {
                          " cannot compile for sm_" + std::to_string(request.architecture),
                      "It knows " + join(names, ", ") + ".");
   }
-  policy.hostCompiler = toolchain::findHostCompiler(policy.toolkit);
   for (const toolchain::Gpu& gpu : toolchain::surveyGpus().gpus) {
     appendIfNew(policy.cards, gpu.architecture);
   }
@@ -107,11 +110,14 @@ WorkFolder::WorkFolder(Job& job, const fs::path& origin, const Record& identity)
   fs::create_directories(scratch());
 }
 
+WorkFolder::~WorkFolder() {
+  recordUse(path_);
+}
+
 void requireProgram(const std::string& name, const fs::path& file) {
   if (findProgram(name)) return;
   throw Error(displayPath(file) + " needs " + name + ", which is not installed",
-              "Install it with `sudo apt install " + name + "` or `conda install -c conda-forge " +
-                  name + "`.");
+ "Install it with " + toolchain::installCommand(name) + ".");
 }
 
 unsigned buildParallelism() {

@@ -47,6 +47,9 @@ class WorkFolder {
  public:
   /// `identity` is what must be the same for earlier results to be of use.
   WorkFolder(Job& job, const fs::path& origin, const Record& identity);
+  WorkFolder(const WorkFolder&) = delete;
+  WorkFolder& operator=(const WorkFolder&) = delete;
+  ~WorkFolder();
 
   /// Holds no character that a tool could trip over.
   const fs::path& path() const { return path_; }

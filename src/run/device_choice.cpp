@@ -14,7 +14,7 @@ using toolchain::Gpu;
 
 std::optional<Error> obstacleToDebugging() {
   try {
-    toolchain::findCudaDebugger();
+    toolchain::requireGpuDebugging();
     return std::nullopt;
   } catch (const Error& error) {
     return error;

@@ -5,6 +5,8 @@
 #include "base/error.h"
 #include "base/file_stamps.h"
 #include "base/text.h"
+#include "toolchain/diagnoses.h"
+#include "toolchain/gpus.h"
 #include "toolchain/probing.h"
 
 namespace warpstep::toolchain {
@@ -36,9 +38,18 @@ std::optional<fs::path> firstThatStarts(std::initializer_list<const char*> names
   return std::nullopt;
 }
 
-std::string ncursesAdvice(std::string_view failures) {
-  if (!contains(failures, "libtinfo.so.5") && !contains(failures, "libncursesw.so.5")) return {};
-  return "This cuda-gdb needs ncurses 5 (the packages libtinfo5 and libncursesw5). ";
+/// Only an administrator of Windows can change it, so warpstep just reads it.
+bool wslForbidsDebugging() {
+  std::optional<fs::path> registry = findProgram("reg.exe");
+  if (!registry) registry = findProgram("/mnt/c/Windows/System32/reg.exe");
+  if (!registry) return false;
+  const auto isAllowed = [&]() -> Record {
+    const Captured key = ask({*registry, "query", R"(HKLM\SOFTWARE\NVIDIA Corporation\GPUDebugger)", "/v", "EnableInterface"});
+    // 1 is its answer for a missing key. Any other failure says nothing about the key.
+    const bool isMissing = key.termination.exitCode == 1;
+    return isMissing || contains(key.output, "0x0") ? Record{} : Record{"allowed"};
+  };
+  return remember("wsl-debugging", {*registry}, isAllowed).empty();
 }
 
 }  // namespace
@@ -49,17 +60,22 @@ fs::path findHostDebugger() {
     return *found;
   }
   throw Error(failures.empty() ? "gdb is not installed" : "no gdb starts. Tried:" + failures,
-              "Install it with `sudo apt install gdb` or `conda install -c conda-forge gdb`.");
+              installAdvice("gdb"));
 }
 
 fs::path findCudaDebugger() {
   std::string failures;
   if (auto found = firstThatStarts({"cuda-gdb", "cuda-gdb-minimal"}, failures)) return *found;
-  throw Error(failures.empty() ? "cuda-gdb is not on PATH, nor in CUDA_HOME, /usr/local/cuda or " +
-                                     (dataFolder() / "tools").string()
+  const std::optional<Diagnosis> known = diagnose(failures);
+  throw Error(failures.empty() ? "cuda-gdb is not on PATH, nor in CUDA_HOME or /usr/local/cuda"
                                : "no cuda-gdb starts. Tried:" + failures,
-              ncursesAdvice(failures) +
-                  "Install NVIDIA's cuda-gdb package, or `conda install -c conda-forge cuda-gdb`.");
+              known ? known->cause + ". " + known->cure : installAdvice(""));
+}
+
+void requireGpuDebugging() {
+  findCudaDebugger();
+  if (surveyGpus().lacksDebuggerLibrary) throw explain(Problem::NoDebuggerLibrary).toError();
+  if (thisPlatform().isWsl && wslForbidsDebugging()) throw explain(Problem::WslDebuggingOff).toError();
 }
 
 }  // namespace warpstep::toolchain

@@ -27,9 +27,10 @@ constexpr int kMinorAttribute = 76;
 constexpr unsigned kDriverLimitSeconds = 60;
 constexpr const char* kNoDriver = "no NVIDIA driver is installed";
 
-// An answer is a record: whether it lasts, the driver's version, why there is no GPU, and then
-// each GPU's name and architecture.
+// An answer is a record: whether it lasts, the driver's version, why there is no GPU (or, with
+// GPUs, what the driver lacks), and then each GPU's name and architecture.
 constexpr size_t kHeaderFields = 3;
+constexpr const char* kDebuggerLibrary = "libcudadebugger.so.1";
 constexpr const char* kLasting = "lasting";
 constexpr const char* kPassing = "passing";
 
@@ -43,6 +44,19 @@ std::string whyNoDevice() {
   if (std::getenv("CUDA_VISIBLE_DEVICES") == nullptr) return "the NVIDIA driver sees no GPU";
   return fmt::format("CUDA_VISIBLE_DEVICES={} leaves no GPU visible",
                      shellQuote(environmentValue("CUDA_VISIBLE_DEVICES")));
+}
+
+/// Older drivers have it built in.
+bool lacksDebuggerLibrary(void* driver, int version) {
+  constexpr int kFirstToNeedIt = 12000;
+  Dl_info library{};
+  if (version < kFirstToNeedIt || ::dladdr(::dlsym(driver, "cuInit"), &library) == 0) return false;
+  const std::string folders = fs::path(library.dli_fname).parent_path().string() +
+                              ":/usr/lib/x86_64-linux-gnu:/usr/lib64:/usr/lib:" + environmentValue("LD_LIBRARY_PATH");
+  for (const fs::path folder : split(folders, ':')) {
+    if (isFile(folder / kDebuggerLibrary)) return false;
+  }
+  return !isFile("/etc/ld.so.cache") || !contains(readFile("/etc/ld.so.cache"), kDebuggerLibrary);
 }
 
 Record askDriver() {
@@ -63,6 +77,7 @@ Record askDriver() {
             fmt::format("the NVIDIA driver does not start (CUDA error {})", status)};
   }
   Record answer = {kLasting, std::to_string(version), count == 0 ? whyNoDevice() : ""};
+  if (count > 0 && lacksDebuggerLibrary(driver, version)) answer[2] = kDebuggerLibrary;
   for (int index = 0; index < count; ++index) {
     int device = 0;
     int major = 0;
@@ -127,7 +142,8 @@ GpuSurvey survey() {
   if (kept.size() >= kHeaderFields) answer = kept;
   if (answer.empty()) answer = askDriverInChild();
 
-  GpuSurvey result{.driverVersion = parseInteger<int>(answer[1]).value_or(0), .whyNone = answer[2]};
+  GpuSurvey result{.driverVersion = parseInteger<int>(answer[1]).value_or(0), .lacksDebuggerLibrary = answer[2] == kDebuggerLibrary};
+  if (answer.size() == kHeaderFields) result.whyNone = answer[2];
   for (size_t at = kHeaderFields; at + 1 < answer.size(); at += 2) {
     result.gpus.push_back({static_cast<int>(result.gpus.size()), answer[at],
                            parseInteger<int>(answer[at + 1]).value_or(0)});

@@ -15,6 +15,7 @@ struct GpuSurvey {
   std::vector<Gpu> gpus;
   int driverVersion = 0;  ///< 13000 for a driver that supports CUDA 13.0; 0 without a driver.
   std::string whyNone;    ///< A clause such as "no NVIDIA driver is installed".
+  bool lacksDebuggerLibrary = false;  ///< As in many containers.
 };
 
 /// The real GPUs of this machine. Asks the driver once a process, and is quick without one.

@@ -6,6 +6,7 @@
 #include "base/file_stamps.h"
 #include "base/lists.h"
 #include "base/text.h"
+#include "toolchain/platform.h"
 #include "toolchain/probing.h"
 
 namespace warpstep::toolchain {
@@ -68,17 +69,39 @@ fs::path findHostCompiler(const Toolkit& toolkit) {
           fmt::format("{} (version {})", compiler.string(), identify(compiler).major));
     }
   }
-  const int wanted = toolkit.newestGcc;
-  if (refused.empty() || wanted == 0) {
-    throw Error("nvcc needs a C++ compiler, and none is installed",
-                "Install one with `sudo apt install g++` or `conda install -c conda-forge gxx`.");
+  if (refused.empty() || toolkit.newestGcc == 0) {
+    throw Error("nvcc needs a C++ compiler, and none is installed", installAdvice("g++"));
   }
-  throw Error(
-      fmt::format("nvcc {} accepts gcc up to version {}, and this machine has only {}",
-                  versionText(toolkit.version), wanted, join(refused, ", ")),
-      fmt::format("Install one that it accepts, with `sudo apt install g++-{0}` or `conda install "
-                  "-c conda-forge gxx_linux-64={0}`, or a newer CUDA toolkit.",
-                  wanted));
+  throw Error(fmt::format("nvcc {} accepts gcc up to version {}, and this machine has only {}",
+                          versionText(toolkit.version), toolkit.newestGcc, join(refused, ", ")),
+              installAdvice(fmt::format("g++-{}", toolkit.newestGcc)));
+}
+
+Toolchain findToolchain(const fs::path& chosenToolkit) {
+  const auto complete = [](const Toolkit& toolkit) {
+    Toolchain found{toolkit, findHostCompiler(toolkit)};
+    const std::optional<fs::path> usual = findProgram("g++");
+    if (usual && !accepts(toolkit, *usual)) {
+      found.note = fmt::format("nvcc {} does not accept {}, so it uses {}", versionText(toolkit.version),
+                               usual->string(), found.hostCompiler.string());
+    }
+    return found;
+  };
+  const Toolkit first = findToolkit(chosenToolkit);
+  try {
+    return complete(first);
+  } catch (const Error&) {
+    for (const fs::path& nvcc : chosenToolkit.empty() ? findInstalled("nvcc") : std::vector<fs::path>{}) {
+      try {
+        Toolchain other = complete(findToolkit(nvcc));
+        other.note = fmt::format("{} accepts no installed C++ compiler, so warpstep uses {}", first.nvcc.string(), nvcc.string());
+        return other;
+      } catch (const Error&) {
+        continue;
+      }
+    }
+    throw;
+  }
 }
 
 }  // namespace warpstep::toolchain

@@ -12,4 +12,13 @@ bool accepts(const Toolkit& toolkit, const fs::path& compiler);
 /// default g++, or the newest other that is installed. Throws Error that names one to install.
 fs::path findHostCompiler(const Toolkit& toolkit);
 
+struct Toolchain {
+  Toolkit toolkit;
+  fs::path hostCompiler;
+  std::string note;  ///< Set where the usual compiler or toolkit had to be passed over.
+};
+
+/// `findToolkit` with its host compiler; another toolkit if only that has one.
+Toolchain findToolchain(const fs::path& chosenToolkit = {});
+
 }  // namespace warpstep::toolchain

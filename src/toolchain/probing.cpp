@@ -35,7 +35,16 @@ std::vector<fs::path> installationRoots() {
   roots.emplace_back("/usr/local/cuda");
   append(roots, newestFirst("/usr/local", "cuda-"));
   append(roots, newestFirst("/opt", "cuda"));
-  append(roots, newestFirst(dataFolder() / "tools", ""));
+  // NVIDIA's wheels for pip.
+  for (const std::string& prefix : {environmentValue("VIRTUAL_ENV"), environmentValue("CONDA_PREFIX"), environmentValue("HOME") + "/.local"}) {
+    if (prefix.empty()) continue;
+    for (const fs::path& python : newestFirst(prefix + "/lib", "python3")) {
+      append(roots, newestFirst(python / "site-packages/nvidia", "cu1"));
+    }
+  }
+  for (const fs::path& tool : newestFirst(toolsFolder(), "")) {
+    if (!isFile(unfinishedMark(tool))) roots.push_back(tool);
+  }
   return roots;
 }
 
@@ -44,6 +53,14 @@ std::vector<fs::path> installationRoots() {
 std::string environmentValue(const char* name) {
   const char* value = std::getenv(name);
   return value != nullptr ? value : "";
+}
+
+fs::path toolsFolder() {
+  return dataFolder() / "tools";
+}
+
+fs::path unfinishedMark(const fs::path& environment) {
+  return environment.string() + ".installing";
 }
 
 Record compilerEnvironment() {

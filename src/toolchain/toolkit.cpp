@@ -6,6 +6,7 @@
 #include "base/file_stamps.h"
 #include "base/lists.h"
 #include "base/text.h"
+#include "toolchain/platform.h"
 #include "toolchain/probing.h"
 
 namespace warpstep::toolchain {
@@ -117,12 +118,11 @@ Toolkit findToolkit(const fs::path& chosen) {
   for (const fs::path& nvcc : findInstalled("nvcc")) {
     if (std::optional<Toolkit> toolkit = describeToolkit(nvcc, failures)) return *toolkit;
   }
-  throw NoToolkitError(
-      failures.empty() ? "nvcc, the CUDA compiler, is not on PATH, nor in CUDA_HOME or "
-                         "/usr/local/cuda"
-                       : "no nvcc works. Tried:" + failures,
-      "Install NVIDIA's CUDA toolkit, or `conda install -c conda-forge cuda-nvcc`. "
-      "Neither needs a GPU.");
+  throw NoToolkitError(failures.empty()
+                           ? "nvcc, the CUDA compiler, is not on PATH, nor in CUDA_HOME or "
+                             "/usr/local/cuda"
+                           : "no nvcc works. Tried:" + failures,
+                       installAdvice("") + " It needs no GPU.");
 }
 
 std::string versionText(int version) {

@@ -36,7 +36,7 @@ TEST(HostCompiler, IsTheNewestWithinTheLimit) {
   EXPECT_THAT(
       errorOf([] { findHostCompiler({.version = 9000, .newestGcc = 6, .newestClang = 1}); }),
       testing::AllOf(HasSubstr("nvcc 9.0 accepts gcc up to version 6"), HasSubstr("(version 99)"),
-                     HasSubstr("apt install g++-6")));
+                     HasSubstr("warpstep doctor --install")));
 }
 
 TEST(Debuggers, OneThatDoesNotStartIsPassedOverAndOneThatDoesIsAskedOnce) {

@@ -1,0 +1,1 @@
+warpstep_layer(doctor toolchain)
