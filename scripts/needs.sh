@@ -3,7 +3,7 @@
 
 # Building warpstep. Where Debian's packages cannot be had, all of this comes from conda-forge
 # together, since its libraries only link with its own compiler.
-need build "compiles warpstep" has_compiler g++ build "gxx_linux-64=13 sysroot_linux-64=2.28"
+need build "compiles warpstep" has_compiler g++ build "gxx_linux-64=13 sysroot_linux-64=2.34"
 need build "builds warpstep" "has cmake" cmake build cmake
 need build "builds warpstep" "has ninja" ninja-build build ninja
 need build "finds libraries" "has pkg-config" pkg-config build pkg-config

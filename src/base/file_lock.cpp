@@ -35,7 +35,8 @@ bool FileLock::take(const fs::path& file) {
   if (::flock(file_.get(), LOCK_EX | LOCK_NB) != 0) return errno != EWOULDBLOCK && errno != EINTR;
   struct stat held{};
   struct stat named{};
-  return ::fstat(file_.get(), &held) == 0 && ::stat(file.c_str(), &named) == 0 && held.st_ino == named.st_ino;
+  return ::fstat(file_.get(), &held) == 0 && ::stat(file.c_str(), &named) == 0 &&
+         held.st_ino == named.st_ino;
 }
 
 }  // namespace warpstep

@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -38,7 +39,7 @@ std::string readFile(const fs::path& file) {
 void writeFile(const fs::path& file, std::string_view content) {
   std::error_code ignored;
   fs::create_directories(file.parent_path(), ignored);
-  const std::string partial = file.string() + ".partial-" + std::to_string(::gettid());
+  const std::string partial = file.string() + ".partial-" + std::to_string(::syscall(SYS_gettid));
   const UniqueFd fd(::open(partial.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666));
   if (fd && writeAll(fd.get(), content) && ::rename(partial.c_str(), file.c_str()) == 0) return;
   const int cause = errno;

@@ -8,11 +8,14 @@
 #include "base/error.h"
 #include "cli/build_command.h"
 #include "cli/debug_command.h"
+#include "cli/doctor_command.h"
 #include "cli/editor_commands.h"
 #include "cli/lint_command.h"
 #include "cli/lsp_command.h"
+#include "cli/project_commands.h"
 #include "cli/run_command.h"
 #include "cli/subcommand.h"
+#include "cli/typing_aids.h"
 
 namespace warpstep::cli {
 namespace {
@@ -26,6 +29,11 @@ std::vector<Subcommand> subcommands() {
   all.push_back(inspectCommand());
   all.push_back(lintCommand());
   all.push_back(lspCommand());
+  all.push_back(doctorCommand());
+  all.push_back(newCommand());
+  all.push_back(initCommand());
+  all.push_back(cleanCommand());
+  all.push_back(completionCommand(subcommands));
   return all;
 }
 
@@ -50,12 +58,17 @@ int dispatch(std::vector<std::string> words) {
   words.erase(separator, words.end());
   // gdb's spelling; the parser would read it as -e with the value x.
   std::ranges::replace(words, std::string("-ex"), std::string("--ex"));
+  if (!words.empty() && words.front() == "help") {
+    words.erase(words.begin());
+    words.emplace_back("--help");
+  }
+  const std::vector<Subcommand> commands = subcommands();
+  rejectUnknownWords(words, commands);
   std::ranges::reverse(words);
 
   CLI::App app("Build, run and debug CUDA programs, on your GPU or on a virtual one.", "warpstep");
   app.set_version_flag("--version", "warpstep " WARPSTEP_VERSION);
   app.require_subcommand(0, 1);
-  const std::vector<Subcommand> commands = subcommands();
   for (const Subcommand& command : commands) {
     CLI::App& parser = *app.add_subcommand(command.name, command.summary)->footer(command.examples);
     for (const Parameter& parameter : command.parameters) declare(parser, parameter);

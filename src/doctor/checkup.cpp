@@ -43,18 +43,27 @@ Error failureIn(const std::string& output) {
 
 class Examination {
  public:
-  explicit Examination(const Checkup& checkup) : checkup_(checkup) { writeFile(source(), kProgram); }
+  explicit Examination(const Checkup& checkup) : checkup_(checkup) {
+    writeFile(source(), kProgram);
+  }
 
   std::vector<Check> run() {
-    const bool hasNvcc = attempt({.id = "nvcc", .title = "CUDA compiler", .missing = Tool::Nvcc}, true, findNvcc);
-    const bool hasCompiler = attempt({.id = "host-compiler", .title = "C++ compiler", .missing = Tool::HostCompiler}, hasNvcc, findCompiler);
+    const bool hasNvcc =
+        attempt({.id = "nvcc", .title = "CUDA compiler", .missing = Tool::Nvcc}, true, findNvcc);
+    const bool hasCompiler =
+        attempt({.id = "host-compiler", .title = "C++ compiler", .missing = Tool::HostCompiler},
+                hasNvcc, findCompiler);
     attempt({"cache", "Cache"}, true, tryCache);
     const bool compiles = attempt({"compile", "Compile"}, hasCompiler, [&] { return compile(); });
-    const bool runs = attempt({"run-virtual", "Run on the virtual GPU"}, compiles, [&] { return runOn("virtual"); });
-    const bool hasGdb = attempt({.id = "gdb", .title = "Debugger", .missing = Tool::Gdb}, true, [] { return toolchain::findHostDebugger().string(); });
-    attempt({"debug-virtual", "Stop in a kernel there"}, runs && hasGdb, [&] { return stopOn("virtual"); });
+    const bool runs = attempt({"run-virtual", "Run on the virtual GPU"}, compiles,
+                              [&] { return runOn("virtual"); });
+    const bool hasGdb = attempt({.id = "gdb", .title = "Debugger", .missing = Tool::Gdb}, true,
+                                [] { return toolchain::findHostDebugger().string(); });
+    attempt({"debug-virtual", "Stop in a kernel there"}, runs && hasGdb,
+            [&] { return stopOn("virtual"); });
     examineCard(compiles);
-    attempt({.id = "completion", .title = "Complete a name", .missing = Tool::Clangd}, hasCompiler, [&] { return complete(); });
+    attempt({.id = "completion", .title = "Complete a name", .missing = Tool::Clangd}, hasCompiler,
+            [&] { return complete(); });
     return checks_;
   }
 
@@ -76,15 +85,18 @@ class Examination {
       check.detail = error.what();
       check.cure = error.cure();
     }
-    if (check.missing == Tool::Clangd && !contains(check.detail, "clangd")) check.missing = Tool::None;
-    if (check.missing == Tool::CudaGdb && !contains(check.detail, "cuda-gdb")) check.missing = Tool::None;
+    if (check.missing == Tool::Clangd && !contains(check.detail, "clangd"))
+      check.missing = Tool::None;
+    if (check.missing == Tool::CudaGdb && !contains(check.detail, "cuda-gdb"))
+      check.missing = Tool::None;
     report(check);
     return check.status == Status::Passed;
   }
 
   static std::string findNvcc() {
     const toolchain::Toolkit toolkit = toolchain::findToolkit();
-    return fmt::format("nvcc {}, {}", toolchain::versionText(toolkit.version), toolkit.nvcc.string());
+    return fmt::format("nvcc {}, {}", toolchain::versionText(toolkit.version),
+                       toolkit.nvcc.string());
   }
 
   static std::string findCompiler() {
@@ -109,7 +121,9 @@ class Examination {
   /// With an empty cache, so that every step is really taken.
   Command command(std::vector<std::string> arguments) const {
     arguments.insert(arguments.begin(), checkup_.warpstep);
-    return {.arguments = arguments, .folder = source().parent_path(), .environment = {{"WARPSTEP_CACHE_DIR", folder_.path() / "cache"}}};
+    return {.arguments = arguments,
+            .folder = source().parent_path(),
+            .environment = {{"WARPSTEP_CACHE_DIR", folder_.path() / "cache"}}};
   }
 
   void expect(const std::vector<std::string>& arguments, std::string_view wanted) const {
@@ -128,7 +142,9 @@ class Examination {
   }
 
   std::string stopOn(const std::string& device) const {
-    expect({"debug", "--device", device, "--batch", "-ex", "break probe.cu:5 if threadIdx.x == 3", "-ex", "run", "-ex", "print i + 4000"}, "4003");
+    expect({"debug", "--device", device, "--batch", "-ex", "break probe.cu:5 if threadIdx.x == 3",
+            "-ex", "run", "-ex", "print i + 4000"},
+           "4003");
     return "a thread's variables can be read";
   }
 
@@ -146,14 +162,19 @@ class Examination {
                      survey.whyNone + ", so programs run on the virtual GPU"});
     }
     std::string cards;
-    for (const toolchain::Gpu& gpu : survey.gpus) cards += fmt::format("{} (sm_{}), ", gpu.name, gpu.architecture);
-    report({"gpu", "GPU", Status::Passed, cards + "driver for CUDA " + toolchain::versionText(survey.driverVersion)});
-    const bool runs = attempt({"run-gpu", "Run on the GPU"}, compiles, [&] { return runOn("gpu"); });
-    const bool hasDebugger = attempt({.id = "cuda-gdb", .title = "GPU debugger", .missing = Tool::CudaGdb}, true, [] {
-      toolchain::requireGpuDebugging();
-      return toolchain::findCudaDebugger().string();
-    });
-    attempt({"debug-gpu", "Stop in a kernel there"}, runs && hasDebugger, [&] { return stopOn("gpu"); });
+    for (const toolchain::Gpu& gpu : survey.gpus)
+      cards += fmt::format("{} (sm_{}), ", gpu.name, gpu.architecture);
+    report({"gpu", "GPU", Status::Passed,
+            cards + "driver for CUDA " + toolchain::versionText(survey.driverVersion)});
+    const bool runs =
+        attempt({"run-gpu", "Run on the GPU"}, compiles, [&] { return runOn("gpu"); });
+    const bool hasDebugger =
+        attempt({.id = "cuda-gdb", .title = "GPU debugger", .missing = Tool::CudaGdb}, true, [] {
+          toolchain::requireGpuDebugging();
+          return toolchain::findCudaDebugger().string();
+        });
+    attempt({"debug-gpu", "Stop in a kernel there"}, runs && hasDebugger,
+            [&] { return stopOn("gpu"); });
   }
 
   const Checkup& checkup_;
@@ -171,7 +192,8 @@ std::string toText(const Check& check, bool colour) {
   constexpr const char* kMarks[] = {"✓", "!", "✗", "-"};
   constexpr int kColours[] = {32, 33, 31, 2};
   const auto index = static_cast<size_t>(check.status);
-  const std::string mark = colour ? fmt::format("\x1b[{}m{}\x1b[0m", kColours[index], kMarks[index]) : kMarks[index];
+  const std::string mark =
+      colour ? fmt::format("\x1b[{}m{}\x1b[0m", kColours[index], kMarks[index]) : kMarks[index];
   const std::string words = check.cure.empty() ? check.detail : check.detail + "\n" + check.cure;
   return fmt::format("{} {:24}{}\n", mark, check.title, replaceAll(words, "\n", "\n    "));
 }
@@ -187,8 +209,10 @@ Json toJson(const std::vector<Check>& checks) {
                 {"installable", check.missing != Tool::None}};
   };
   const toolchain::Platform& platform = toolchain::thisPlatform();
-  return {{"system", Json{{"name", platform.name}, {"container", platform.isContainer}, {"wsl", platform.isWsl}}},
-          {"checks", Json::arrayOf(checks, convert)}};
+  return {
+      {"system",
+       Json{{"name", platform.name}, {"container", platform.isContainer}, {"wsl", platform.isWsl}}},
+      {"checks", Json::arrayOf(checks, convert)}};
 }
 
 }  // namespace warpstep::doctor

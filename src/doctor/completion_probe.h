@@ -14,6 +14,7 @@ struct TextPosition {
 
 /// Opens `file` in the language server, as an editor would. Throws Error, in the server's own
 /// words where it has any, unless it finds no fault and offers `wanted` at `position`.
-void requireCompletion(const Command& server, const fs::path& file, TextPosition position, std::string_view wanted);
+void requireCompletion(const Command& server, const fs::path& file, TextPosition position,
+                       std::string_view wanted);
 
 }  // namespace warpstep::doctor

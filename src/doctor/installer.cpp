@@ -20,7 +20,8 @@ using toolchain::environmentValue;
 bool needsCuda12() {
   constexpr int kOldestOfCuda13 = 75;
   const toolchain::GpuSurvey& survey = toolchain::surveyGpus();
-  return !survey.gpus.empty() && (survey.driverVersion < 13000 || survey.gpus.front().architecture < kOldestOfCuda13);
+  return !survey.gpus.empty() &&
+         (survey.driverVersion < 13000 || survey.gpus.front().architecture < kOldestOfCuda13);
 }
 
 Installation installationOf(Tool tool) {
@@ -42,10 +43,13 @@ Installation installationOf(Tool tool) {
 
 /// pixi has no command for an environment at a given place, but keeps those of `pixi global` below
 /// PIXI_HOME.
-Command commandFor(const Installation& installation, const fs::path& manager, const fs::path& prefix) {
-  Command command{.arguments = {manager, "create", "--yes", "--prefix", prefix, "--override-channels", "--channel", "conda-forge"}};
+Command commandFor(const Installation& installation, const fs::path& manager,
+                   const fs::path& prefix) {
+  Command command{.arguments = {manager, "create", "--yes", "--prefix", prefix,
+                                "--override-channels", "--channel", "conda-forge"}};
   if (manager.filename() == "pixi") {
-    command = {.arguments = {manager, "global", "install", "--environment", installation.environment, "--channel", "conda-forge"},
+    command = {.arguments = {manager, "global", "install", "--environment",
+                             installation.environment, "--channel", "conda-forge"},
                .environment = {{"PIXI_HOME", dataFolder() / "pixi"}}};
   }
   append(command.arguments, installation.packages);
@@ -64,8 +68,10 @@ std::vector<Installation> planInstallations(const std::vector<Check>& checks) {
 
 fs::path findPackageManager() {
   const std::string home = environmentValue("HOME");
-  for (const std::string& name : std::vector<std::string>{"micromamba", environmentValue("MAMBA_EXE"), "mamba", "conda", environmentValue("CONDA_EXE"),
-                                  "pixi", home + "/.local/bin/micromamba", home + "/.pixi/bin/pixi"}) {
+  for (const std::string& name :
+       std::vector<std::string>{"micromamba", environmentValue("MAMBA_EXE"), "mamba", "conda",
+                                environmentValue("CONDA_EXE"), "pixi",
+                                home + "/.local/bin/micromamba", home + "/.pixi/bin/pixi"}) {
     if (const std::optional<fs::path> found = findProgram(name)) return *found;
   }
   throw Error("installing needs micromamba, mamba, conda or pixi, and none is on PATH",
@@ -75,10 +81,12 @@ fs::path findPackageManager() {
 void install(const Installation& installation, const fs::path& packageManager,
              const std::function<void(std::string_view)>& onOutput) {
   const fs::path prefix = toolchain::toolsFolder() / installation.environment;
-  const FileLock lock(dataFolder() / "install.lock", {}, [&] { onOutput("Waiting for another installation\n"); });
+  const FileLock lock(dataFolder() / "install.lock", {},
+                      [&] { onOutput("Waiting for another installation\n"); });
   writeFile(toolchain::unfinishedMark(prefix), std::to_string(::getpid()));
   fs::remove_all(prefix);
-  const Captured ran = capture(commandFor(installation, packageManager, prefix), {.mergeErrors = true, .onOutput = onOutput});
+  const Captured ran = capture(commandFor(installation, packageManager, prefix),
+                               {.mergeErrors = true, .onOutput = onOutput});
   if (!ran.termination.succeeded()) {
     fs::remove_all(prefix);
   } else if (packageManager.filename() == "pixi") {
@@ -87,8 +95,10 @@ void install(const Installation& installation, const fs::path& packageManager,
   fs::remove(toolchain::unfinishedMark(prefix));
   if (ran.termination.succeeded()) return;
   constexpr size_t kShownBytes = 1500;
-  throw Error(fmt::format("{} could not install {}:\n{}", packageManager.filename().string(), join(installation.packages, " "),
-                          trim(ran.output.substr(ran.output.size() - std::min(ran.output.size(), kShownBytes)))),
+  throw Error(fmt::format("{} could not install {}:\n{}", packageManager.filename().string(),
+                          join(installation.packages, " "),
+                          trim(ran.output.substr(ran.output.size() -
+                                                 std::min(ran.output.size(), kShownBytes)))),
               "Check the network and the free space, and run this again.");
 }
 

@@ -33,7 +33,8 @@ std::vector<fs::path> ourEntriesIn(const char* part) {
 uintmax_t sizeOf(const fs::path& folder) noexcept {
   uintmax_t bytes = 0;
   std::error_code error;
-  for (fs::recursive_directory_iterator at(folder, error); at != fs::recursive_directory_iterator(); at.increment(error)) {
+  for (fs::recursive_directory_iterator at(folder, error); at != fs::recursive_directory_iterator();
+       at.increment(error)) {
     struct stat status{};
     if (::lstat(at->path().c_str(), &status) == 0) bytes += status.st_blocks * 512;
   }
@@ -61,8 +62,10 @@ uintmax_t cacheLimit() {
   const std::optional<uint32_t> number = parseInteger<uint32_t>(text.substr(0, digits));
   const std::string_view unit = trim(std::string_view(text).substr(digits));
   const int letter = unit.empty() ? 0 : std::toupper(static_cast<unsigned char>(unit[0]));
-  if (number && (letter == 'M' || letter == 'G')) return uintmax_t{*number} << (letter == 'M' ? 20 : 30);
-  throw usageError("WARPSTEP_CACHE_LIMIT is " + shellQuote(text) + ", which is not a size", "Write it as 500M or 20G.");
+  if (number && (letter == 'M' || letter == 'G'))
+    return uintmax_t{*number} << (letter == 'M' ? 20 : 30);
+  throw usageError("WARPSTEP_CACHE_LIMIT is " + shellQuote(text) + ", which is not a size",
+                   "Write it as 500M or 20G.");
 }
 
 void recordUse(const fs::path& workFolder) noexcept {
@@ -74,7 +77,8 @@ void recordUse(const fs::path& workFolder) noexcept {
 }
 
 void renewUse(const fs::path& product) {
-  for (fs::path folder = product.parent_path(); folder.has_relative_path(); folder = folder.parent_path()) {
+  for (fs::path folder = product.parent_path(); folder.has_relative_path();
+       folder = folder.parent_path()) {
     if (folder.parent_path().filename() != "builds" || !isFile(folder / "lock")) continue;
     ::utimensat(AT_FDCWD, (folder / kUsageFile).c_str(), nullptr, 0);
     return;
@@ -92,14 +96,17 @@ void trimCache(uintmax_t limit) {
     for (const fs::path& folder : ourEntriesIn("builds")) {
       const fs::path usage = folder / kUsageFile;
       const bool isKnown = isFile(usage);
-      uses.push_back({fs::last_write_time(isKnown ? usage : folder),
-                      isKnown ? parseInteger<uintmax_t>(readFile(usage)).value_or(0) : sizeOf(folder), folder});
+      uses.push_back(
+          {fs::last_write_time(isKnown ? usage : folder),
+           isKnown ? parseInteger<uintmax_t>(readFile(usage)).value_or(0) : sizeOf(folder),
+           folder});
     }
     std::ranges::sort(uses, std::greater{}, &Use::time);
     uintmax_t total = 0;
     for (const Use& use : uses) {
       total += use.bytes;
-      if (total > limit && use.time < fs::file_time_type::clock::now() - kMayBeRunning) removeUnlessBusy(use.folder);
+      if (total > limit && use.time < fs::file_time_type::clock::now() - kMayBeRunning)
+        removeUnlessBusy(use.folder);
     }
   } catch (const std::exception&) {
     return;  // Another warpstep is removing them too.
@@ -115,6 +122,7 @@ Cleaned cleanCache() {
     ++(isGone ? cleaned.builds : cleaned.busyBuilds);
     if (isGone) cleaned.bytes += bytes;
   }
+  fs::remove_all(cacheFolder() / "clangd/index");
   for (const char* part : {"targets", "probes"}) {
     for (const fs::path& file : ourEntriesIn(part)) fs::remove(file);
   }

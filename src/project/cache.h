@@ -25,7 +25,7 @@ struct Cleaned {
   uintmax_t bytes = 0;
 };
 
-/// Removes all that warpstep has put in its cache folder, and nothing else there.
+/// Removes the builds and what is remembered about tools, and nothing of others' in the folder.
 Cleaned cleanCache();
 
 }  // namespace warpstep::project

@@ -118,8 +118,8 @@ std::optional<Diagnostic> fromFrontEnd(Lines lines, const fs::path& folder) {
 
 /// `file:12:5: error: text`, or `cc1plus: fatal error: text`.
 std::optional<Diagnostic> fromCompiler(std::string_view line) {
-  if (line.starts_with(' ') || line.starts_with("collect2:") || line.starts_with("make[") || line.starts_with("make:") ||
-      contains(line, "linker command failed")) {
+  if (line.starts_with(' ') || line.starts_with("collect2:") || line.starts_with("make[") ||
+      line.starts_with("make:") || contains(line, "linker command failed")) {
     return std::nullopt;
   }
   for (size_t colon = line.find(": "); colon != kNowhere; colon = line.find(": ", colon + 1)) {
@@ -218,8 +218,8 @@ void completePlace(Diagnostic& diagnostic, const fs::path& folder) {
 
 /// Moves an error in a library's template to the user's line that instantiated it.
 void blameInstantiation(Diagnostic& diagnostic, Lines following, const fs::path& folder) {
-  if (diagnostic.file.empty() || diagnostic.file.is_relative() || isInside(diagnostic.file, folder) ||
-      !contains(diagnostic.file.native(), "/include/")) {
+  if (diagnostic.file.empty() || diagnostic.file.is_relative() ||
+      isInside(diagnostic.file, folder) || !contains(diagnostic.file.native(), "/include/")) {
     return;
   }
   for (const std::string_view line : following) {
@@ -227,7 +227,8 @@ void blameInstantiation(Diagnostic& diagnostic, Lines following, const fs::path&
     const size_t at = line.rfind(" at line ");
     const size_t of = at == kNowhere ? at : line.find(" of ", at);
     if (of == kNowhere) continue;
-    const std::optional<int> number = parseInteger<int>(line.substr(at + 9, std::max(of, at + 9) - at - 9));
+    const std::optional<int> number =
+        parseInteger<int>(line.substr(at + 9, std::max(of, at + 9) - at - 9));
     const fs::path file = trim(line.substr(of + 4));
     if (!number || !isInside(file, folder)) continue;
     diagnostic.message += fmt::format("\n    in {}:{}", diagnostic.file.string(), diagnostic.line);

@@ -63,7 +63,8 @@ const toolchain::FlagPolicy& Job::policy() {
   if (!found.note.empty()) note(found.note);
   toolchain::FlagPolicy policy{.release = request.release,
                                .architecture = request.architecture,
-                               .toolkit = found.toolkit, .hostCompiler = found.hostCompiler,
+                               .toolkit = found.toolkit,
+                               .hostCompiler = found.hostCompiler,
                                .includeFolders = settings.include,
                                .defines = settings.defines,
                                .libraries = settings.libraries,
@@ -117,7 +118,7 @@ WorkFolder::~WorkFolder() {
 void requireProgram(const std::string& name, const fs::path& file) {
   if (findProgram(name)) return;
   throw Error(displayPath(file) + " needs " + name + ", which is not installed",
- "Install it with " + toolchain::installCommand(name) + ".");
+              "Install it with " + toolchain::installCommand(name) + ".");
 }
 
 unsigned buildParallelism() {

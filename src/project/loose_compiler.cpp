@@ -178,7 +178,8 @@ Step LooseCompiler::link(const std::vector<fs::path>& sources, bool separable) {
   append(words, files);
   append(words, flags);
   // pip's nvcc does not know where its own libraries are.
-  if (const fs::path own = job_.policy().toolkit.libraryFolder(); !own.empty()) words.push_back("-L" + own.string());
+  if (const fs::path own = job_.policy().toolkit.libraryFolder(); !own.empty())
+    words.push_back("-L" + own.string());
   for (const std::string& library : job_.settings.libraries) {
     if (library.starts_with('/')) files.emplace_back(library);
   }

@@ -38,10 +38,12 @@ class ListFile {
  public:
   ListFile(std::string text, const char* version, std::string listName)
       : text_(std::move(text)), listName_(std::move(listName)) {
-    if (trim(replaceAll(text_, "\xef\xbb\xbf", "")).empty()) text_ = fmt::format("{{\n    \"version\": \"{}\"\n}}\n", version);
+    if (trim(replaceAll(text_, "\xef\xbb\xbf", "")).empty())
+      text_ = fmt::format("{{\n    \"version\": \"{}\"\n}}\n", version);
     const JsoncValue root = parseJsonc(text_);
     if (root.kind != Kind::Object) throw usageError("1:1: the file should start with {");
-    if (root.member(listName_) == nullptr) text_ = withItemAppended(text_, root, "\"" + listName_ + "\": []");
+    if (root.member(listName_) == nullptr)
+      text_ = withItemAppended(text_, root, "\"" + listName_ + "\": []");
     if (list().kind != Kind::Array) throw usageError("1:1: \"" + listName_ + "\" should be a list");
   }
 
@@ -51,7 +53,9 @@ class ListFile {
   void addUnlessThere(std::string_view key, const std::string& item) {
     const std::string value = parseJsonc(item).textOf(key);
     const JsoncValue items = list();
-    if (std::ranges::any_of(items.children, [&](const JsoncValue& each) { return each.textOf(key) == value; })) return;
+    if (std::ranges::any_of(items.children,
+                            [&](const JsoncValue& each) { return each.textOf(key) == value; }))
+      return;
     text_ = withItemAppended(text_, items, item);
   }
 
@@ -61,9 +65,12 @@ class ListFile {
 };
 
 bool isConvertible(const JsoncValue& configuration) {
-  return isOneOf(configuration.textOf("type"), {"cuda-gdb", "cppdbg"}) && configuration.textOf("request") == "launch" &&
-         isOneOf(configuration.textOf("MIMode"), {"", "gdb"}) && !configuration.textOf("name").empty() &&
-         configuration.member("pipeTransport") == nullptr && configuration.member("miDebuggerServerAddress") == nullptr;
+  return isOneOf(configuration.textOf("type"), {"cuda-gdb", "cppdbg"}) &&
+         configuration.textOf("request") == "launch" &&
+         isOneOf(configuration.textOf("MIMode"), {"", "gdb"}) &&
+         !configuration.textOf("name").empty() &&
+         configuration.member("pipeTransport") == nullptr &&
+         configuration.member("miDebuggerServerAddress") == nullptr;
 }
 
 /// The debugger takes the other attributes as they are.
@@ -80,13 +87,17 @@ std::string compilationDatabase(const fs::path& folder, std::vector<std::string>
   for (const fs::path& file : project::Workspace(unused).filesBelow(folder)) {
     if (!project::isSource(file) || commands.contains(resolvePath(file))) continue;
     const project::SourceCommands found = project::findCompileCommands(file);
-    if (!found.problem.empty()) appendIfNew(report, "note: some commands are guessed, because of this: " + found.problem);
-    for (const project::CompileCommand& command : found.commands) commands.try_emplace(command.file, command);
+    if (!found.problem.empty())
+      appendIfNew(report, "note: some commands are guessed, because of this: " + found.problem);
+    for (const project::CompileCommand& command : found.commands)
+      commands.try_emplace(command.file, command);
   }
   std::vector<std::string> entries;
   for (auto& [file, command] : commands) {
     command.arguments.insert(command.arguments.begin() + 1, project::kOwnCommandMark);
-    const Json entry = {{"directory", command.folder.native()}, {"file", file.native()}, {"arguments", Json::arrayOf(command.arguments)}};
+    const Json entry = {{"directory", command.folder.native()},
+                        {"file", file.native()},
+                        {"arguments", Json::arrayOf(command.arguments)}};
     entries.push_back("  " + entry.dump());
   }
   return entries.empty() ? "" : "[\n" + join(entries, ",\n") + "\n]\n";
@@ -103,7 +114,8 @@ std::string withLaunchConfigurations(std::string text) {
   const std::string original = file.text();
   const JsoncValue list = file.list();
   for (const JsoncValue& configuration : list.children) {
-    if (isConvertible(configuration)) file.addUnlessThere("name", converted(excerpt(original, configuration)));
+    if (isConvertible(configuration))
+      file.addUnlessThere("name", converted(excerpt(original, configuration)));
   }
   file.addUnlessThere("name", kConfiguration);
   return file.text();
@@ -117,23 +129,29 @@ std::string withTasks(std::string text) {
 }
 
 std::vector<std::string> writeEditorFiles(const fs::path& folder) {
-  if (!isFolder(folder)) throw usageError(folder.string() + " is not a folder", "`warpstep new NAME` makes a new project.");
+  if (!isFolder(folder))
+    throw usageError(folder.string() + " is not a folder",
+                     "`warpstep new NAME` makes a new project.");
   std::vector<std::string> report;
   std::map<fs::path, std::string> contents;
-  for (const auto& [name, merge] : {std::pair{"launch.json", withLaunchConfigurations}, {"tasks.json", withTasks}}) {
+  for (const auto& [name, merge] : {std::make_pair("launch.json", &withLaunchConfigurations),
+                                    std::make_pair("tasks.json", &withTasks)}) {
     const fs::path file = folder / ".vscode" / name;
     const std::string before = contentOf(file);
     try {
       contents[file] = merge(before);
     } catch (const Error& error) {
-      throw usageError(displayPath(file) + ":" + error.what(), "Mend the file, and run this again. Nothing was changed.");
+      throw usageError(displayPath(file) + ":" + error.what(),
+                       "Mend the file, and run this again. Nothing was changed.");
     }
     if (!project::mentions(before, "nvprof")) continue;
     const toolchain::Diagnosis nvprof = toolchain::explain(toolchain::Problem::Nvprof);
-    report.push_back(fmt::format("note: {} calls nvprof. {}. {}", displayPath(file), nvprof.cause, nvprof.cure));
+    report.push_back(
+        fmt::format("note: {} calls nvprof. {}. {}", displayPath(file), nvprof.cause, nvprof.cure));
   }
   const fs::path database = folder / "compile_commands.json";
-  if (fs::exists(fs::symlink_status(database)) && !contains(contentOf(database), project::kOwnCommandMark)) {
+  if (fs::exists(fs::symlink_status(database)) &&
+      !contains(contentOf(database), project::kOwnCommandMark)) {
     report.push_back("kept       " + displayPath(database) + ", which is your own");
   } else if (std::string content = compilationDatabase(folder, report); !content.empty()) {
     contents[database] = std::move(content);
@@ -145,7 +163,11 @@ std::vector<std::string> writeEditorFiles(const fs::path& folder) {
     const fs::perms permissions = fs::status(file).permissions();
     if (differs) writeFile(resolvePath(file), content);
     if (differs && existed) fs::permissions(file, permissions);
-    report.push_back(fmt::format("{:11}{}", !differs ? "unchanged" : existed ? "updated" : "wrote", displayPath(file)));
+    report.push_back(fmt::format("{:11}{}",
+                                 !differs  ? "unchanged"
+                                 : existed ? "updated"
+                                           : "wrote",
+                                 displayPath(file)));
   }
   return report;
 }

@@ -35,7 +35,8 @@ size_t skipSpace(std::string_view text, size_t at) {
 
 class Parser {
  public:
-  explicit Parser(std::string_view text) : text_(text), at_(text.starts_with("\xef\xbb\xbf") ? 3 : 0) {}
+  explicit Parser(std::string_view text)
+      : text_(text), at_(text.starts_with("\xef\xbb\xbf") ? 3 : 0) {}
 
   JsoncValue document() {
     if (text_.size() > kLargestText) fail("the file is larger than 4 MiB");
@@ -48,7 +49,8 @@ class Parser {
  private:
   [[noreturn]] void fail(std::string_view cause) const {
     const std::string_view before = text_.substr(0, at_);
-    throw usageError(fmt::format("{}:{}: {}", std::ranges::count(before, '\n') + 1, before.size() - (before.rfind('\n') + 1) + 1, cause));
+    throw usageError(fmt::format("{}:{}: {}", std::ranges::count(before, '\n') + 1,
+                                 before.size() - (before.rfind('\n') + 1) + 1, cause));
   }
 
   char peek() {
@@ -65,7 +67,8 @@ class Parser {
   std::string string() {
     if (!accept('"')) fail("a name in quotes should be here");
     const size_t start = at_;
-    while (at_ < text_.size() && text_[at_] != '"' && text_[at_] != '\n') at_ += text_[at_] == '\\' ? 2 : 1;
+    while (at_ < text_.size() && text_[at_] != '"' && text_[at_] != '\n')
+      at_ += text_[at_] == '\\' ? 2 : 1;
     if (at_ >= text_.size() || text_[at_] != '"') fail("a string is never closed");
     ++at_;
     return std::string(text_.substr(start, at_ - 1 - start));
@@ -78,7 +81,8 @@ class Parser {
       if (parent.kind == Kind::Object && !accept(':')) fail("a colon should be here");
       parent.children.push_back(value(depth + 1));
       parent.children.back().key = key;
-      if (!accept(',') && peek() != closing) fail(fmt::format("a comma or {} should be here", closing));
+      if (!accept(',') && peek() != closing)
+        fail(fmt::format("a comma or {} should be here", closing));
     }
   }
 
@@ -125,7 +129,8 @@ JsoncValue parseJsonc(std::string_view text) {
   return Parser(text).document();
 }
 
-std::string withItemAppended(const std::string& text, const JsoncValue& container, std::string_view item) {
+std::string withItemAppended(const std::string& text, const JsoncValue& container,
+                             std::string_view item) {
   const std::string newline = contains(text, "\r\n") ? "\r\n" : "\n";
   const std::string step = contains(text, "\n\t") ? "\t" : contains(text, "\n  \"") ? "  " : "    ";
   const std::string outer(indentationAt(text, container.begin));

@@ -28,7 +28,8 @@ JsoncValue parseJsonc(std::string_view text);
 
 /// `text` with `item` as the last in `container`, in the text's own indentation and line ends.
 /// `item` is indented by four spaces a level, from the margin.
-std::string withItemAppended(const std::string& text, const JsoncValue& container, std::string_view item);
+std::string withItemAppended(const std::string& text, const JsoncValue& container,
+                             std::string_view item);
 
 /// The text of `value`, moved to the margin.
 std::string excerpt(std::string_view text, const JsoncValue& value);

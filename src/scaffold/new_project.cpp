@@ -8,7 +8,8 @@
 namespace warpstep::scaffold {
 namespace {
 
-constexpr std::string_view kCheck = R"(// Ends the program with the place and the reason if a CUDA call fails.
+constexpr std::string_view kCheck =
+    R"(// Ends the program with the place and the reason if a CUDA call fails.
 #define CUDA_CHECK(call)                                                                    \
   do {                                                                                      \
     const cudaError_t status = (call);                                                      \
@@ -106,16 +107,22 @@ std::string paragraphs(std::initializer_list<std::string_view> parts) {
 }
 
 Files cmakeFiles(const fs::path& folder) {
-  std::string name = project::plainName(resolvePath(folder / "x").parent_path().filename().native());
-  if (isOneOf(name, {"all", "test", "clean", "help", "install", "package"}) || contains("-.+", name.substr(0, 1))) {
+  std::string name =
+      project::plainName(resolvePath(folder / "x").parent_path().filename().native());
+  if (isOneOf(name, {"all", "test", "clean", "help", "install", "package"}) ||
+      contains("-.+", name.substr(0, 1))) {
     name = "app_" + name;
   }
-  return {{folder / "src/main.cu", paragraphs({"#include <cstdio>\n\n#include \"scale.cuh\"\n", kMain})},
-          {folder / "src/scale.cu", paragraphs({"#include <cstdio>\n#include <cstdlib>\n\n#include \"scale.cuh\"\n", kCheck, kKernel})},
+  return {{folder / "src/main.cu",
+           paragraphs({"#include <cstdio>\n\n#include \"scale.cuh\"\n", kMain})},
+          {folder / "src/scale.cu",
+           paragraphs({"#include <cstdio>\n#include <cstdlib>\n\n#include \"scale.cuh\"\n", kCheck,
+                       kKernel})},
           {folder / "src/scale.cuh", std::string(kHeader)},
           {folder / "tests/scale_test.cu", std::string(kTest)},
           {folder / "CMakeLists.txt", replaceAll(kCmake, "@NAME@", name)},
-          {folder / "warpstep.toml", "# The program that this folder stands for.\ntarget = \"" + name + "\"\n"},
+          {folder / "warpstep.toml",
+           "# The program that this folder stands for.\ntarget = \"" + name + "\"\n"},
           {folder / ".gitignore", "/build/\n"}};
 }
 
@@ -124,13 +131,17 @@ Files cmakeFiles(const fs::path& folder) {
 std::vector<fs::path> createProject(const fs::path& place, bool withCmake) {
   const bool isOneFile = place.extension() == ".cu";
   if (isOneFile && withCmake) throw usageError("a CMake project is a folder", "Leave out the .cu.");
-  if (fs::exists(fs::symlink_status(place)) && (isOneFile || !isFolder(place) || !listFolder(place).empty())) {
-    throw usageError(place.string() + " is there already",
-                     "Choose another name. `warpstep init` adds editor files to an existing project.");
+  if (fs::exists(fs::symlink_status(place)) &&
+      (isOneFile || !isFolder(place) || !listFolder(place).empty())) {
+    throw usageError(
+        place.string() + " is there already",
+        "Choose another name. `warpstep init` adds editor files to an existing project.");
   }
-  const std::string whole = paragraphs({"#include <cstdio>\n#include <cstdlib>\n#include <vector>\n", kCheck, kKernel, kMain});
+  const std::string whole = paragraphs(
+      {"#include <cstdio>\n#include <cstdlib>\n#include <vector>\n", kCheck, kKernel, kMain});
   std::vector<fs::path> written;
-  for (const auto& [file, content] : withCmake ? cmakeFiles(place) : Files{{isOneFile ? place : place / "main.cu", whole}}) {
+  for (const auto& [file, content] :
+       withCmake ? cmakeFiles(place) : Files{{isOneFile ? place : place / "main.cu", whole}}) {
     writeFile(file, content);
     written.push_back(file.lexically_normal());
   }

@@ -44,7 +44,8 @@ bool wslForbidsDebugging() {
   if (!registry) registry = findProgram("/mnt/c/Windows/System32/reg.exe");
   if (!registry) return false;
   const auto isAllowed = [&]() -> Record {
-    const Captured key = ask({*registry, "query", R"(HKLM\SOFTWARE\NVIDIA Corporation\GPUDebugger)", "/v", "EnableInterface"});
+    const Captured key = ask({*registry, "query", R"(HKLM\SOFTWARE\NVIDIA Corporation\GPUDebugger)",
+                              "/v", "EnableInterface"});
     // 1 is its answer for a missing key. Any other failure says nothing about the key.
     const bool isMissing = key.termination.exitCode == 1;
     return isMissing || contains(key.output, "0x0") ? Record{} : Record{"allowed"};
@@ -75,7 +76,8 @@ fs::path findCudaDebugger() {
 void requireGpuDebugging() {
   findCudaDebugger();
   if (surveyGpus().lacksDebuggerLibrary) throw explain(Problem::NoDebuggerLibrary).toError();
-  if (thisPlatform().isWsl && wslForbidsDebugging()) throw explain(Problem::WslDebuggingOff).toError();
+  if (thisPlatform().isWsl && wslForbidsDebugging())
+    throw explain(Problem::WslDebuggingOff).toError();
 }
 
 }  // namespace warpstep::toolchain

@@ -54,21 +54,27 @@ std::string onOneLine(std::string_view text) {
 
 std::string driverUpdate(const Platform& platform) {
   if (platform.isWsl) return "Update the NVIDIA driver in Windows, and install none inside WSL";
-  return platform.isContainer ? "Update the NVIDIA driver on the container's host" : "Update the NVIDIA driver";
+  return platform.isContainer ? "Update the NVIDIA driver on the container's host"
+                              : "Update the NVIDIA driver";
 }
 
 Diagnosis explainOldDriver(const Platform& platform) {
   const int version = surveyGpus().driverVersion;
   if (version > 0) {
-    return {Problem::DriverTooOld,
-            "The driver supports only CUDA " + versionText(version) + ", and the program was built with a later one",
-            driverUpdate(platform) + ", or build with an older toolkit. `warpstep run` takes the virtual GPU meanwhile."};
+    return {
+        Problem::DriverTooOld,
+        "The driver supports only CUDA " + versionText(version) +
+            ", and the program was built with a later one",
+        driverUpdate(platform) +
+            ", or build with an older toolkit. `warpstep run` takes the virtual GPU meanwhile."};
   }
   const char* way = platform.isContainer ? "start the container with `--gpus all`"
                     : platform.isWsl     ? "install NVIDIA's driver in Windows, not inside WSL"
                                          : "install NVIDIA's driver";
   return {Problem::DriverTooOld, "There is no NVIDIA driver",
-          fmt::format("`warpstep run` needs none: it takes the virtual GPU. If the machine has a card, {}.", way)};
+          fmt::format(
+              "`warpstep run` needs none: it takes the virtual GPU. If the machine has a card, {}.",
+              way)};
 }
 
 }  // namespace
@@ -82,7 +88,8 @@ Error Diagnosis::toError() const {
 std::optional<Diagnosis> diagnose(std::string_view output, const Platform& platform) {
   const std::string line = onOneLine(output);
   for (const Sign& sign : kSigns) {
-    if (contains(line, sign.words) && contains(line, sign.moreWords)) return explain(sign.problem, line, platform);
+    if (contains(line, sign.words) && contains(line, sign.moreWords))
+      return explain(sign.problem, line, platform);
   }
   return std::nullopt;
 }
@@ -91,24 +98,38 @@ Diagnosis explain(Problem problem, std::string_view output, const Platform& plat
   switch (problem) {
     case Problem::HostCompilerTooNew: {
       const std::string limit(textBetween(output, "later than ", " "));
-      return {problem, limit.empty() ? "This nvcc needs an older gcc" : "This nvcc needs gcc " + limit + " or older",
+      return {problem,
+              limit.empty() ? "This nvcc needs an older gcc"
+                            : "This nvcc needs gcc " + limit + " or older",
               installAdvice(limit.empty() ? "g++" : "g++-" + limit, platform)};
     }
     case Problem::GlibcClash:
-      return {problem, "This CUDA toolkit's math functions clash with those of glibc 2.41 and later",
-              "Another gcc does not help. Install a later toolkit, or one from conda-forge, which brings its "
+      return {problem,
+              "This CUDA toolkit's math functions clash with those of glibc 2.41 and later",
+              "Another gcc does not help. Install a later toolkit, or one from conda-forge, which "
+              "brings its "
               "own system headers."};
     case Problem::DroppedArchitecture:
-      return {problem, fmt::format("This nvcc cannot compile for {}", contains(output, "architecture '") ? textBetween(output, "architecture '", "'") : "that architecture"),
-              "`nvcc --list-gpu-arch` lists those that it can. `warpstep build` picks one of them by itself."};
+      return {problem,
+              fmt::format("This nvcc cannot compile for {}",
+                          contains(output, "architecture '")
+                              ? textBetween(output, "architecture '", "'")
+                              : "that architecture"),
+              "`nvcc --list-gpu-arch` lists those that it can. `warpstep build` picks one of them "
+              "by itself."};
     case Problem::VisualStudio:
-      return {problem, "This is a log of Visual Studio, where MSB3721 only repeats that the error before it happened",
-              "warpstep works on Windows through WSL 2: run `wsl --install`, and open the project there."};
+      return {problem,
+              "This is a log of Visual Studio, where MSB3721 only repeats that the error before it "
+              "happened",
+              "warpstep works on Windows through WSL 2: run `wsl --install`, and open the project "
+              "there."};
     case Problem::DriverTooOld:
       return explainOldDriver(platform);
     case Problem::PtxTooNew:
-      return {problem, "The program has no machine code for this card, and its PTX is newer than the driver",
-              driverUpdate(platform) + ", or let warpstep build the program: it adds the card's machine code."};
+      return {problem,
+              "The program has no machine code for this card, and its PTX is newer than the driver",
+              driverUpdate(platform) +
+                  ", or let warpstep build the program: it adds the card's machine code."};
     case Problem::NoCodeForCard:
       return {problem, "The program has no code for this card's architecture",
               "Let warpstep build it, or rebuild it with -arch=native."};
@@ -120,24 +141,31 @@ Diagnosis explain(Problem problem, std::string_view output, const Platform& plat
       return {problem, "The cuda-gdb script finds no binary that starts on this system",
               "Get one that does with `warpstep doctor --install`."};
     case Problem::NoDebuggerLibrary:
-      return {problem, "The driver's debugger library, libcudadebugger.so.1, is missing",
-              platform.isContainer ? "Update the NVIDIA Container Toolkit on the host, or mount the host's copy of it."
-              : platform.isWsl     ? driverUpdate(platform) + "."
-                                   : "Install the driver's package that holds it (libcudadebugger1 on Debian)."};
+      return {
+          problem, "The driver's debugger library, libcudadebugger.so.1, is missing",
+          platform.isContainer
+              ? "Update the NVIDIA Container Toolkit on the host, or mount the host's copy of it."
+          : platform.isWsl
+              ? driverUpdate(platform) + "."
+              : "Install the driver's package that holds it (libcudadebugger1 on Debian)."};
     case Problem::WslDebuggingOff:
-      return {problem, "Windows does not allow debugging on the GPU",
-              R"(In Windows, as administrator, run: reg add "HKLM\SOFTWARE\NVIDIA Corporation\GPUDebugger" )"
-              "/v EnableInterface /t REG_DWORD /d 1"};
+      return {
+          problem, "Windows does not allow debugging on the GPU",
+          R"(In Windows, as administrator, run: reg add "HKLM\SOFTWARE\NVIDIA Corporation\GPUDebugger" )"
+          "/v EnableInterface /t REG_DWORD /d 1"};
     case Problem::TracingForbidden:
-      return {problem, "The system does not let a debugger trace the program",
-              platform.isContainer ? "Start the container with `--cap-add=SYS_PTRACE`."
-                                   : "Allow it until the next restart with `sudo sysctl kernel.yama.ptrace_scope=0`."};
+      return {
+          problem, "The system does not let a debugger trace the program",
+          platform.isContainer
+              ? "Start the container with `--cap-add=SYS_PTRACE`."
+              : "Allow it until the next restart with `sudo sysctl kernel.yama.ptrace_scope=0`."};
     case Problem::CountersForbidden:
       return {problem, "The driver keeps its performance counters for administrators",
-              platform.isWsl ? "Allow them for all users in the NVIDIA Control Panel, under Developer."
-              : platform.isContainer
-                  ? "Start the container with `--cap-add=SYS_ADMIN`."
-                  : "Put `options nvidia NVreg_RestrictProfilingToAdminUsers=0` in a file in /etc/modprobe.d, and restart."};
+              platform.isWsl
+                  ? "Allow them for all users in the NVIDIA Control Panel, under Developer."
+              : platform.isContainer ? "Start the container with `--cap-add=SYS_ADMIN`."
+                                     : "Put `options nvidia NVreg_RestrictProfilingToAdminUsers=0` "
+                                       "in a file in /etc/modprobe.d, and restart."};
     case Problem::Nvprof:
       return {problem, "nvprof works with no GPU since sm_80, and CUDA 13 no longer has it",
               "Use `nsys profile` for a timeline, and `ncu` for one kernel."};

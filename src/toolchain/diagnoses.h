@@ -37,9 +37,11 @@ struct Diagnosis {
 };
 
 /// Recognises a problem by a tool's own words, wherever in `output` they are.
-std::optional<Diagnosis> diagnose(std::string_view output, const Platform& platform = thisPlatform());
+std::optional<Diagnosis> diagnose(std::string_view output,
+                                  const Platform& platform = thisPlatform());
 
 /// For a problem that was found by looking. `output` may supply details.
-Diagnosis explain(Problem problem, std::string_view output = {}, const Platform& platform = thisPlatform());
+Diagnosis explain(Problem problem, std::string_view output = {},
+                  const Platform& platform = thisPlatform());
 
 }  // namespace warpstep::toolchain

@@ -51,8 +51,9 @@ bool lacksDebuggerLibrary(void* driver, int version) {
   constexpr int kFirstToNeedIt = 12000;
   Dl_info library{};
   if (version < kFirstToNeedIt || ::dladdr(::dlsym(driver, "cuInit"), &library) == 0) return false;
-  const std::string folders = fs::path(library.dli_fname).parent_path().string() +
-                              ":/usr/lib/x86_64-linux-gnu:/usr/lib64:/usr/lib:" + environmentValue("LD_LIBRARY_PATH");
+  const std::string folders =
+      fs::path(library.dli_fname).parent_path().string() +
+      ":/usr/lib/x86_64-linux-gnu:/usr/lib64:/usr/lib:" + environmentValue("LD_LIBRARY_PATH");
   for (const fs::path folder : split(folders, ':')) {
     if (isFile(folder / kDebuggerLibrary)) return false;
   }
@@ -142,7 +143,8 @@ GpuSurvey survey() {
   if (kept.size() >= kHeaderFields) answer = kept;
   if (answer.empty()) answer = askDriverInChild();
 
-  GpuSurvey result{.driverVersion = parseInteger<int>(answer[1]).value_or(0), .lacksDebuggerLibrary = answer[2] == kDebuggerLibrary};
+  GpuSurvey result{.driverVersion = parseInteger<int>(answer[1]).value_or(0),
+                   .lacksDebuggerLibrary = answer[2] == kDebuggerLibrary};
   if (answer.size() == kHeaderFields) result.whyNone = answer[2];
   for (size_t at = kHeaderFields; at + 1 < answer.size(); at += 2) {
     result.gpus.push_back({static_cast<int>(result.gpus.size()), answer[at],

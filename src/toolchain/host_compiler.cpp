@@ -82,8 +82,9 @@ Toolchain findToolchain(const fs::path& chosenToolkit) {
     Toolchain found{toolkit, findHostCompiler(toolkit)};
     const std::optional<fs::path> usual = findProgram("g++");
     if (usual && !accepts(toolkit, *usual)) {
-      found.note = fmt::format("nvcc {} does not accept {}, so it uses {}", versionText(toolkit.version),
-                               usual->string(), found.hostCompiler.string());
+      found.note =
+          fmt::format("nvcc {} does not accept {}, so it uses {}", versionText(toolkit.version),
+                      usual->string(), found.hostCompiler.string());
     }
     return found;
   };
@@ -91,10 +92,12 @@ Toolchain findToolchain(const fs::path& chosenToolkit) {
   try {
     return complete(first);
   } catch (const Error&) {
-    for (const fs::path& nvcc : chosenToolkit.empty() ? findInstalled("nvcc") : std::vector<fs::path>{}) {
+    for (const fs::path& nvcc :
+         chosenToolkit.empty() ? findInstalled("nvcc") : std::vector<fs::path>{}) {
       try {
         Toolchain other = complete(findToolkit(nvcc));
-        other.note = fmt::format("{} accepts no installed C++ compiler, so warpstep uses {}", first.nvcc.string(), nvcc.string());
+        other.note = fmt::format("{} accepts no installed C++ compiler, so warpstep uses {}",
+                                 first.nvcc.string(), nvcc.string());
         return other;
       } catch (const Error&) {
         continue;

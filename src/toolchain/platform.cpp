@@ -37,9 +37,12 @@ Platform Platform::fromOsRelease(std::string_view text) {
     if (line.starts_with("PRETTY_NAME=")) platform.name = value;
     if (line.starts_with("ID=") || line.starts_with("ID_LIKE=")) kinship += value + " ";
   }
-  for (const auto& [word, family] :
-       {std::pair{"debian", Family::Debian}, {"ubuntu", Family::Debian}, {"fedora", Family::Fedora},
-        {"rhel", Family::Fedora}, {"arch", Family::Arch}, {"suse", Family::Suse}}) {
+  for (const auto& [word, family] : {std::pair{"debian", Family::Debian},
+                                     {"ubuntu", Family::Debian},
+                                     {"fedora", Family::Fedora},
+                                     {"rhel", Family::Fedora},
+                                     {"arch", Family::Arch},
+                                     {"suse", Family::Suse}}) {
     if (contains(kinship, word)) platform.family = family;
   }
   return platform;
@@ -48,9 +51,11 @@ Platform Platform::fromOsRelease(std::string_view text) {
 const Platform& thisPlatform() {
   static const Platform platform = [] {
     Platform found = Platform::fromOsRelease(readIfThere("/etc/os-release"));
-    found.isContainer = isFile("/.dockerenv") || isFile("/run/.containerenv") || isFolder("/.singularity.d") ||
+    found.isContainer = isFile("/.dockerenv") || isFile("/run/.containerenv") ||
+                        isFolder("/.singularity.d") ||
                         !environmentValue("KUBERNETES_SERVICE_HOST").empty();
-    found.isWsl = !environmentValue("WSL_DISTRO_NAME").empty() || contains(readIfThere("/proc/sys/kernel/osrelease"), "microsoft");
+    found.isWsl = !environmentValue("WSL_DISTRO_NAME").empty() ||
+                  contains(readIfThere("/proc/sys/kernel/osrelease"), "microsoft");
     found.isRoot = ::geteuid() == 0;
     return found;
   }();
@@ -58,9 +63,12 @@ const Platform& thisPlatform() {
 }
 
 std::string installCommand(std::string_view packages, const Platform& platform) {
-  constexpr const char* kInstallers[] = {"apt install", "dnf install", "pacman -S", "zypper install"};
-  if (platform.family == Family::Other) return fmt::format("your distribution's package for {}", packages);
-  return fmt::format("`{}{} {}`", platform.isRoot ? "" : "sudo ", kInstallers[static_cast<int>(platform.family)],
+  constexpr const char* kInstallers[] = {"apt install", "dnf install", "pacman -S",
+                                         "zypper install"};
+  if (platform.family == Family::Other)
+    return fmt::format("your distribution's package for {}", packages);
+  return fmt::format("`{}{} {}`", platform.isRoot ? "" : "sudo ",
+                     kInstallers[static_cast<int>(platform.family)],
                      packagesFor(platform.family, packages));
 }
 

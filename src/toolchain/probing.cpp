@@ -36,7 +36,9 @@ std::vector<fs::path> installationRoots() {
   append(roots, newestFirst("/usr/local", "cuda-"));
   append(roots, newestFirst("/opt", "cuda"));
   // NVIDIA's wheels for pip.
-  for (const std::string& prefix : {environmentValue("VIRTUAL_ENV"), environmentValue("CONDA_PREFIX"), environmentValue("HOME") + "/.local"}) {
+  for (const std::string& prefix :
+       {environmentValue("VIRTUAL_ENV"), environmentValue("CONDA_PREFIX"),
+        environmentValue("HOME") + "/.local"}) {
     if (prefix.empty()) continue;
     for (const fs::path& python : newestFirst(prefix + "/lib", "python3")) {
       append(roots, newestFirst(python / "site-packages/nvidia", "cu1"));

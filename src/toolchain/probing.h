@@ -31,7 +31,8 @@ Record remember(std::string_view kind, const Record& key, const std::function<Re
 Captured ask(const std::vector<std::string>& arguments);
 
 /// Every executable `name` where CUDA's tools get installed, the user's choices first: PATH,
-/// CUDA_HOME and CUDA_PATH, conda's environment, /usr/local/cuda*, pip's folders, and warpstep's own tools.
+/// CUDA_HOME and CUDA_PATH, conda's environment, /usr/local/cuda*, pip's folders, and warpstep's
+/// own tools.
 std::vector<fs::path> findInstalled(const std::string& name);
 
 }  // namespace warpstep::toolchain

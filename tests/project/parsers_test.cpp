@@ -91,12 +91,15 @@ TEST(Diagnostics, AreReadFromEveryTool) {
 
 TEST(Diagnostics, AnErrorInALibrarysTemplateLeadsToTheUsersLine) {
   const std::vector<Diagnostic> found = parseDiagnostics(
-      "/cuda/include/array(175): error: bad type\n  using p = T*;\n            ^\n  detected during:\n"
+      "/cuda/include/array(175): error: bad type\n  using p = T*;\n            ^\n  detected "
+      "during:\n"
       "    instantiation of \"A<T>\" at line 20 of /cuda/include/vector\n"
       "    instantiation of \"B<T>\" at line 3 of /w/a.cu\n"
-      "make[1]: warning: jobserver unavailable\n", "/w");
+      "make[1]: warning: jobserver unavailable\n",
+      "/w");
   ASSERT_EQ(found.size(), 1);
-  EXPECT_EQ(formatDiagnostic(found[0], false), "/w/a.cu:3:1: error: bad type\n    in /cuda/include/array:175");
+  EXPECT_EQ(formatDiagnostic(found[0], false),
+            "/w/a.cu:3:1: error: bad type\n    in /cuda/include/array:175");
 }
 
 TEST(Settings, ReadTheSameWithAByteOrderMarkAndCrlf) {

@@ -1,0 +1,2 @@
+warpstep_tests(base)
+add_dependencies(cli_tests warpstep)

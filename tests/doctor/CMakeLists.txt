@@ -1,0 +1,2 @@
+warpstep_tests(doctor)
+add_dependencies(doctor_tests warpstep)

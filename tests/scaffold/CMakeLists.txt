@@ -1,0 +1,2 @@
+warpstep_tests(scaffold)
+add_dependencies(scaffold_tests warpstep)
