@@ -112,8 +112,9 @@ Toolkit findToolkit(const fs::path& chosen) {
     const std::optional<fs::path> nvcc =
         findProgram(isFolder(chosen) ? chosen / "bin/nvcc" : chosen);
     if (auto toolkit = nvcc ? describeToolkit(*nvcc, failures) : std::nullopt) return *toolkit;
-    throw Error("there is no working nvcc at " + chosen.string() + failures,
-                "Set `toolkit` in warpstep.toml to the folder that holds bin/nvcc, or remove it.");
+    throw NoToolkitError(
+        "there is no working nvcc at " + chosen.string() + failures,
+        "Set `toolkit` in warpstep.toml to the folder that holds bin/nvcc, or remove it.");
   }
   for (const fs::path& nvcc : findInstalled("nvcc")) {
     if (std::optional<Toolkit> toolkit = describeToolkit(nvcc, failures)) return *toolkit;
