@@ -32,7 +32,9 @@ struct Session {
   CodePoint at(const std::string& marker) const {
     return markedPoint(gpu.program, "schedule.cu", marker);
   }
-  auto results() const { return std::tuple(gpu.download<int>(out), gpu.download<int>(state), gpu.output); }
+  auto results() const {
+    return std::tuple(gpu.download<int>(out), gpu.download<int>(state), gpu.output);
+  }
 
   TestGpu gpu{"schedule.cu", Build::Debug};
   uint64_t out = gpu.zeros<int>(kBlocks * kThreads);
@@ -62,7 +64,9 @@ TEST_P(CanonicalSchedule, CoresStopsAndInterruptsChangeNothing) {
   std::mt19937 random(7);
   int halts = 0;
   do {
-    disturbed.launch.setMarks({{&kernel, 0}, {&kernel, static_cast<uint32_t>(random() % kernel.body().instructions.size())}});
+    disturbed.launch.setMarks(
+        {{&kernel, 0},
+         {&kernel, static_cast<uint32_t>(random() % kernel.body().instructions.size())}});
     if (random() % 4 == 0) disturbed.launch.interrupt();
     ++halts;
   } while (disturbed.launch.run([](const WarpView& warp) { return warp.block().x % 23 == 9; }) !=
@@ -114,7 +118,8 @@ TEST(DebugLaunch, LanesReconvergeAndWarpsGoInOrder) {
   session.launch.setMarks({session.at("ODD"), session.at("JOINED"), session.at("AFTER")});
   std::vector<std::pair<unsigned, LaneMask>> stops;
   while (session.launch.run(kAlways) == Halt::Stopped) {
-    stops.emplace_back(session.launch.currentWarp()->index(), session.launch.currentWarp()->activeLanes());
+    stops.emplace_back(session.launch.currentWarp()->index(),
+                       session.launch.currentWarp()->activeLanes());
     if (stops.size() == 3) {
       EXPECT_EQ(session.launch.stateOf(threadAt(0, 0)), ThreadState::AtBarrier);
     }
@@ -139,7 +144,8 @@ TEST(DebugLaunch, ShowsAndChangesAThread) {
   EXPECT_EQ(thread.readRegister(0, "%tid.x")->bits, 5);
   EXPECT_THAT(*thread.readRegister(0, "%r1"), FieldsAre(5, ptx::Type::B32, true));
   const ptx::Body& body = callee.function->body();
-  EXPECT_FALSE(thread.readRegister(0, body.instructions[callee.instruction].operands[0].index)->isWritten);
+  EXPECT_FALSE(
+      thread.readRegister(0, body.instructions[callee.instruction].operands[0].index)->isWritten);
   EXPECT_EQ(readInt(thread, *thread.addressOf(0, callee.function->parameters[0].name)), 5);
   EXPECT_EQ(readInt(thread, *thread.addressOf(0, body.variables[0].name) + 4), 3);
   EXPECT_EQ(readInt(thread, *thread.addressOf(0, "bias")), 7);
@@ -175,7 +181,8 @@ TEST(DebugLaunch, AFaultLeavesTheThreadAtItsInstruction) {
   const Fault& fault = *session.launch.fault();
   EXPECT_EQ(fault.thread, threadAt(kBlocks, 0));
   EXPECT_EQ(session.launch.thread(fault.thread)->stack().front(), fault.point);
-  EXPECT_TRUE(fault.point.function->body().instructions[fault.point.instruction].opcode.starts_with("ld"));
+  EXPECT_TRUE(
+      fault.point.function->body().instructions[fault.point.instruction].opcode.starts_with("ld"));
   EXPECT_EQ(session.launch.run(kNever), Halt::Faulted);
 }
 

@@ -94,10 +94,13 @@ TEST(Unsupported, StopsOnlyAThreadThatGetsThere) {
       @%p2 call cudaLaunchDevice;
     }
     .file 1 "/src/k.cu")")});
-  const auto textOf = [&](uint64_t which) { return faultText(runToEnd(gpu.request("k", 1, 1, {which}))); };
+  const auto textOf = [&](uint64_t which) {
+    return faultText(runToEnd(gpu.request("k", 1, 1, {which})));
+  };
   EXPECT_EQ(textOf(0), "");
-  EXPECT_THAT(textOf(1), HasSubstr("/src/k.cu:12: kernel k, block (0,0,0) thread (0,0,0), needs the "
-                                   "instruction `teleport.b32`"));
+  EXPECT_THAT(textOf(1),
+              HasSubstr("/src/k.cu:12: kernel k, block (0,0,0) thread (0,0,0), needs the "
+                        "instruction `teleport.b32`"));
   EXPECT_THAT(textOf(2), HasSubstr("`add.sideways.u32`"));
   EXPECT_THAT(textOf(3), HasSubstr("the function `cudaLaunchDevice`"));
   EXPECT_THROW(runLaunch(gpu.request("k", 1, 1025, {0})), Error);

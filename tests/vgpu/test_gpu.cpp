@@ -13,7 +13,8 @@ std::shared_ptr<const ptx::Module> compiledProgram(const std::string& file, Buil
   static std::map<std::pair<std::string, Build>, std::shared_ptr<const ptx::Module>> modules;
   std::shared_ptr<const ptx::Module>& module = modules[{file, build}];
   if (!module) {
-    std::vector<std::string> all = {"-ptx", "-arch=sm_80", build == Build::Debug ? "-G" : "-lineinfo"};
+    std::vector<std::string> all = {"-ptx", "-arch=sm_80",
+                                    build == Build::Debug ? "-G" : "-lineinfo"};
     all.insert(all.end(), flags.begin(), flags.end());
     module = std::make_shared<ptx::Module>(
         readFile(test::compileWithNvcc(test::testFile("vgpu/programs/" + file), all)));

@@ -10,6 +10,8 @@ export interface CodeServerOptions {
   environment?: Record<string, string>;
   /** Without one, anyone on this machine can use the editor. */
   password?: string;
+  /** Folders start in Restricted Mode, as they do for a user. */
+  asksForTrust?: boolean;
 }
 
 const quietSettings = {
@@ -31,7 +33,7 @@ export class CodeServer {
   readonly url: Promise<string>;
   private readonly server: ChildProcess;
 
-  constructor({ home, settings, environment, password }: CodeServerOptions) {
+  constructor({ home, settings, environment, password, asksForTrust }: CodeServerOptions) {
     const settingsFile = path.join(home, 'user/User/settings.json');
     fs.mkdirSync(path.dirname(settingsFile), { recursive: true });
     if (!fs.existsSync(settingsFile)) {
@@ -58,7 +60,7 @@ export class CodeServer {
       'update-check',
       'getting-started-override',
       'proxy',
-      'workspace-trust',
+      ...(asksForTrust ? [] : ['workspace-trust']),
     ];
     this.server = spawn(
       program,
