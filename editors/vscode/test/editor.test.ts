@@ -87,9 +87,7 @@ andThen('a click in Grid changes the variables and the inline values', async () 
 });
 
 andThen('a hover adds to Warp Watch, which marks what changes', async () => {
-  await code.hover('BREAK', 'b');
-  await shows(code.page.locator('.monaco-hover:visible'), /b\[i\] = 40/);
-  await code.page.getByText('Add to Warp Watch').click();
+  await code.clickInHover('BREAK', 'b', 'Add to Warp Watch', /b\[i\]\s=\s40/);
   const watch = await code.view('watch');
   await shows(watch.locator('td'), '0 1 2 3 4 10 20 30 40 50');
   await watch.locator('input').fill('sum[i] * (i < 2)');
@@ -140,8 +138,7 @@ andThen('Grid works by keyboard', async () => {
 });
 
 andThen('the array viewer shows, pages and exports a matrix', async () => {
-  await code.hover('BREAK', 'right');
-  await code.page.getByText('View as Array').click();
+  await code.clickInHover('BREAK', 'right', 'View as Array', /right\[at\]\s=\s79980/);
   const array = await code.view('array');
   await shows(
     array.locator('dl'),

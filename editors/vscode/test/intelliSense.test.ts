@@ -14,8 +14,8 @@ void test('a header has no false error, a lint shows, and its quick fix mends it
   const problems = code.statusItem('status.problems');
   await shows(code.statusItem('warpstep.device'), 'Virtual GPU');
   await code.openFile('matmul/matmul.cu');
-  await code.hover('__shared__ T', 'TILE');
-  await shows(code.page.locator('.monaco-hover:visible'), /#define TILE 16/);
+  await code.showHover('__shared__ T', 'TILE', /#define\sTILE\s16/);
+  await code.press('Escape');
   await code.goToMarker('lost/main.cu', 'CAUSE');
   await shows(problems, /^1 0/);
   await code.press('F8');

@@ -10,8 +10,6 @@ export interface CodeServerOptions {
   environment?: Record<string, string>;
   /** Without one, anyone on this machine can use the editor. */
   password?: string;
-  /** Folders start in Restricted Mode, as they do for a user. */
-  asksForTrust?: boolean;
 }
 
 const quietSettings = {
@@ -33,7 +31,7 @@ export class CodeServer {
   readonly url: Promise<string>;
   private readonly server: ChildProcess;
 
-  constructor({ home, settings, environment, password, asksForTrust }: CodeServerOptions) {
+  constructor({ home, settings, environment, password }: CodeServerOptions) {
     const settingsFile = path.join(home, 'user/User/settings.json');
     fs.mkdirSync(path.dirname(settingsFile), { recursive: true });
     if (!fs.existsSync(settingsFile)) {
@@ -60,7 +58,7 @@ export class CodeServer {
       'update-check',
       'getting-started-override',
       'proxy',
-      ...(asksForTrust ? [] : ['workspace-trust']),
+      'workspace-trust',
     ];
     this.server = spawn(
       program,

@@ -200,6 +200,29 @@ export class Workbench {
     await this.page.mouse.move(place.x, place.y, { steps: 3 });
   }
 
+  /** Opens that word's hover from the palette, until it shows `text`: any redrawing closes one. */
+  async showHover(line: string, word: string, text: RegExp): Promise<Locator> {
+    const hover = this.page.locator('.monaco-hover:visible', { hasText: text });
+    await eventually(async () => {
+      await this.hover(line, word);
+      await this.page.mouse.down();
+      await this.page.mouse.up();
+      await this.command('Show or Focus Hover');
+      return hover.waitFor({ timeout: 5000 }).then(() => 'shown', String);
+    }, 'shown');
+    return hover;
+  }
+
+  async clickInHover(line: string, word: string, link: string, text: RegExp): Promise<void> {
+    await eventually(async () => {
+      const hover = await this.showHover(line, word, text);
+      return hover
+        .getByText(link)
+        .click({ timeout: 5000 })
+        .then(() => 'clicked', String);
+    }, 'clicked');
+  }
+
   async stopDebugging(): Promise<void> {
     await this.page.locator('.debug-toolbar .codicon-debug-stop').click();
     await this.debuggingEnds();
