@@ -99,7 +99,7 @@ class PlayedSanitizer : public testing::Test {
  protected:
   PlayedSanitizer() {
     folder_.write({{"sanitizer", R"sh(#!/bin/sh
-cd "$(dirname "$0")"; for last; do :; done; echo "$2 $last" >> runs; cp "$2" "$4"
+cd "$(dirname "$0")"; for last; do :; done; echo "$2 $last" >> runs; echo "$*" > "$2.words"; cp "$2" "$4"
 )sh"}});
     for (const std::string tool : {"memcheck", "racecheck", "initcheck", "synccheck"}) {
       answer(tool, recorded("clean." + tool));
@@ -109,10 +109,10 @@ cd "$(dirname "$0")"; for last; do :; done; echo "$2 $last" >> runs; cp "$2" "$4
   void answer(const std::string& tool, const std::string& log) { folder_.write({{tool, log}}); }
   std::string runs() const { return readFile(folder_ / "runs"); }
 
-  int check() {
+  int check(const std::string& kernels = {}) {
     return checkOnGpu({.command = {{"true", "$(a b)"}},
                        .onFinding = [this](const Finding& each) { rules_.push_back(each.rule); }},
-                      {folder_ / "sanitizer"});
+                      {.sanitizer = folder_ / "sanitizer", .kernelPattern = kernels});
   }
 
   test::Sandbox folder_;
@@ -129,6 +129,14 @@ TEST_F(PlayedSanitizer, GathersTheFindingsOfAllTools) {
   answer("synccheck", recorded("maskWithoutTheCaller.synccheck"));
   EXPECT_EQ(check(), 1);
   EXPECT_THAT(rules_, testing::ElementsAre("race", "barrier"));
+}
+
+TEST_F(PlayedSanitizer, WatchesTheWritesOfKernelsThatItDoesNotReport) {
+  answer("initcheck", recorded("printed.initcheck"));
+  EXPECT_EQ(check("another"), 0);
+  EXPECT_THAT(readFile(folder_ / "memcheck.words"), HasSubstr("--kernel-name regex=another"));
+  EXPECT_THAT(readFile(folder_ / "initcheck.words"), testing::Not(HasSubstr("--kernel-name")));
+  EXPECT_EQ(check("show"), 1);
 }
 
 TEST_F(PlayedSanitizer, ACrashIsNoPass) {

@@ -6,6 +6,7 @@
 #include <cctype>
 #include <csignal>
 
+#include "base/kernel_pattern.h"
 #include "base/lists.h"
 #include "base/text.h"
 #include "check/gpu/repeated_input.h"
@@ -78,7 +79,8 @@ class SanitizerRuns {
     if (tool == kFirstTool) append<std::string>(command.arguments, {"--report-api-errors", "no"});
     if (tool == "initcheck")
       append<std::string>(command.arguments, {"--check-api-memory-access", "no"});
-    if (!options_.kernelPattern.empty()) {
+    // initcheck must see what the other kernels write.
+    if (!options_.kernelPattern.empty() && tool != "initcheck") {
       append<std::string>(command.arguments,
                           {"--kernel-name", "regex=" + expressionFor(options_.kernelPattern)});
     }
@@ -110,6 +112,8 @@ class SanitizerRuns {
 
     const SanitizerLog log = parseSanitizerLog(isFile(logFile) ? readFile(logFile) : "");
     for (const auto& finding : findingsOf(log, watch.allocations(), supervisor_.reports())) {
+      if (finding.culprit && !matchesKernel(options_.kernelPattern, finding.culprit->kernel))
+        continue;
       supervisor_.report(finding);
     }
     if (fault && reportFault && log.reports.empty()) reportFault(*fault);
