@@ -59,6 +59,10 @@ TEST(GdbText, ShowsValuesAsTheVirtualGpuDoes) {
   EXPECT_EQ(plainValue("0.10000000000000001", "double"), "0.1");
   EXPECT_EQ(plainValue("{x = -0.300000012, s = \"a 0.100000001\"}", "S"),
             "{x = -0.3, s = \"a 0.100000001\"}");
+  EXPECT_EQ(
+      plainValue("{a = 0x0 <f<int>(int, int)>, b = 0x10 <g()+16>, c = 0x404040 <table>}", "S"),
+      "{a = 0x0, b = 0x10, c = 0x404040 <table>}");
+  EXPECT_EQ(plainValue("0x404040 \"0x0 <b>\"", "char *"), "0x404040 \"0x0 <b>\"");
   EXPECT_EQ(plainValue("-1 '\\377'", "char"), "-1");
   EXPECT_EQ(plainValue("(float & @generic) @0x7ffdd3e00000: 2.5", "float &"), "2.5");
   EXPECT_EQ(plainValue("@0x7ffdd3e00000: 2", "int &"), "2");

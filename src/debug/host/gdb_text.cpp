@@ -50,6 +50,28 @@ std::string withShortestNumbers(std::string_view text) {
   return result;
 }
 
+/// cuda-gdb takes null, and addresses close to it, for places in a device function that the card
+/// has not loaded: `0x0 <twice(int)>`.
+std::string withoutSymbolsNearNull(std::string_view value) {
+  constexpr size_t kMaxDigits = 4;
+  std::string text(value);
+  for (size_t at = 0; (at = text.find("0x", at)) != std::string::npos; at += 2) {
+    const size_t open = text.find_first_not_of("0123456789abcdef", at + 2);
+    const bool isInString = std::count(text.begin(), text.begin() + at, '"') % 2 != 0;
+    if (open > at + 2 + kMaxDigits || isInString || text.compare(open, 2, " <") != 0 ||
+        text.compare(open, 8, " <error:") == 0) {
+      continue;
+    }
+    int depth = 0;
+    size_t end = open + 1;
+    do {
+      depth += static_cast<int>(text[end] == '<') - static_cast<int>(text[end] == '>');
+    } while (++end < text.size() && depth > 0);
+    if (depth == 0) text.erase(open, end - open);
+  }
+  return text;
+}
+
 std::string_view withoutReference(std::string_view value) {
   const size_t address = value.starts_with('(') ? value.find(") @0x") : 0;
   if (address == std::string_view::npos) return value;
@@ -75,7 +97,8 @@ std::string plainType(std::string_view type) {
 }
 
 std::string plainValue(std::string_view value, std::string_view type) {
-  value = withoutReference(value);
+  const std::string unlabelled = withoutSymbolsNearNull(withoutReference(value));
+  value = unlabelled;
   // cuda-gdb says so of a variable that has no register yet, also in a build without optimisation.
   if (value == "<optimized out>") return "<no value here>";
   const size_t character = value.find(" '");
