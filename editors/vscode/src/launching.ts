@@ -36,22 +36,34 @@ export async function start(chosen?: Chosen, more: Partial<Configuration> = {}):
   );
 }
 
+/** Whether it names a core dump, a cuda-gdbserver or a process. */
+function joinsProgram(configuration: Configuration): boolean {
+  const names = ['coreFile', 'coreDumpPath', 'target', 'miDebuggerServerAddress', 'processId'];
+  return names.some((name) => configuration[name]);
+}
+
+/** The setting is only for programs that warpstep starts. */
+function defaultDevice(configuration: Configuration): string {
+  if (joinsProgram(configuration)) return 'auto';
+  return isCapture(configuration.program ?? '') ? 'virtual' : deviceSetting();
+}
+
 async function withDefaults(given: Configuration): Promise<Configuration | undefined> {
   if (!requireTrust()) return undefined;
-  if (given.request === 'attach' && !given.target) {
+  if (given.request === 'attach' && !given.target && !given.miDebuggerServerAddress) {
     // Other debuggers' pickers may not be installed.
     const isChosen = given.processId && !/^\$\{command:.*pick/i.test(String(given.processId));
     const processId = isChosen ? given.processId : await pickProcess();
     return processId ? { __quietErrors: true, ...given, processId } : undefined;
   }
   let configuration = given;
-  if (!given.program && !given.command && !given.coreFile && given.request !== 'attach') {
+  if (!given.program && !given.command && !joinsProgram(given)) {
     const target = trustedTarget();
     if (!target) return undefined;
     configuration = { ...configurationFor(target), ...given, program: target.fsPath };
   }
   return {
-    device: isCapture(configuration.program ?? '') ? 'virtual' : deviceSetting(),
+    device: defaultDevice(configuration),
     console: given.externalConsole ? 'externalTerminal' : 'integratedTerminal',
     internalConsoleOptions: given.console === 'internalConsole' ? undefined : 'neverOpen',
     __quietErrors: true,
@@ -66,9 +78,7 @@ async function offerRebuild(
   folder?: string,
 ): Promise<Configuration | undefined> {
   const { program, device = 'auto', noDebug } = configuration;
-  const isBuiltElsewhere =
-    configuration.coreFile ?? configuration.target ?? configuration.processId;
-  if (!program || isBuiltElsewhere) return configuration;
+  if (!program || joinsProgram(configuration)) return configuration;
   const cwd = configuration.cwd && path.resolve(folder ?? '', configuration.cwd);
   const executable = path.resolve(cwd || (folder ?? ''), program);
   const resolved = { ...configuration, cwd, program: executable };

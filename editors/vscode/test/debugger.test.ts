@@ -1,0 +1,145 @@
+// VS Code's own debugging controls, with warpstep behind them.
+
+import { execFileSync, spawn } from 'node:child_process';
+import * as fs from 'node:fs';
+import * as path from 'node:path';
+import { checkout } from '../tools/places';
+import { shows, stageWorkspace } from '../tools/workbench';
+import { andThen, code, scenario, useWindow } from './scenarios';
+
+const folder = stageWorkspace('controls', {
+  'past/past.cu': 'debug/programs/past.cu',
+  'crash/crash.cu': 'debug/programs/crash.cu',
+});
+const past = 'past/past.cu';
+
+useWindow(folder, past, { settings: { 'warpstep.intelliSense': false } });
+
+function standsAt(marker: string): Promise<void> {
+  const lines = fs.readFileSync(path.join(folder, past), 'utf8').split('\n');
+  const number = lines.findIndex((line) => line.endsWith(`// ${marker}`)) + 1;
+  return shows(
+    code.page.locator('.debug-call-stack .line-number').first(),
+    new RegExp(`^${number}\\b`),
+  );
+}
+
+function clickInToolbar(icon: string): Promise<void> {
+  return code.page.locator(`.debug-toolbar .codicon-debug-${icon}`).click();
+}
+
+async function chooseForVariable(name: string, action: string): Promise<void> {
+  await code.variable(name).click({ button: 'right' });
+  const item = code.page.getByRole('menuitem', { name: action });
+  await item.hover();
+  await code.press('Enter');
+}
+
+async function typeAndEnter(text: string): Promise<void> {
+  await code.page.keyboard.insertText(text);
+  await code.press('Enter');
+}
+
+scenario('a condition stops a late thread, and Run to Cursor follows it', async () => {
+  await code.goToMarker(past, 'SUM');
+  await code.command('Debug: Add Conditional Breakpoint');
+  await code.page.locator('.breakpoint-widget .monaco-editor.focused').waitFor();
+  await typeAndEnter('at == 200');
+  await code.press('F5');
+  await shows(code.variable('at'), '200');
+  await code.goToMarker(past, 'LOCAL');
+  await code.command('Debug: Run to Cursor');
+  await standsAt('LOCAL');
+  await shows(code.variable('sum'), '606');
+});
+
+andThen('Step Back and Reverse bring earlier values back', async () => {
+  await clickInToolbar('step-back');
+  await standsAt('CALL');
+  await shows(code.variable('sum'), '6');
+  await clickInToolbar('reverse-continue');
+  await standsAt('SUM');
+  await clickInToolbar('step-over');
+  await shows(code.variable('sum'), '0');
+});
+
+andThen('a variable is set, and a change of it stops the kernel', async () => {
+  await code.variable('sum').dblclick();
+  await code.page.locator('.debug-variables input').fill('1000');
+  await code.press('Enter');
+  await shows(code.variable('sum'), '1000');
+  await chooseForVariable('sum', 'Break on Value Change');
+  await code.page.locator('.debug-breakpoints .monaco-list').press('End');
+  await shows(code.page.locator('.debug-breakpoints'), /sum/);
+  await clickInToolbar('continue');
+  await shows(code.variable('sum'), '1001');
+  await code.command('Remove All Breakpoints');
+});
+
+andThen('the Disassembly view shows PTX and steps by instruction', async () => {
+  await code.goToMarker(past, 'CALL');
+  await code.command('Debug: Run to Cursor');
+  await standsAt('CALL');
+  await code.command('Open Disassembly View');
+  const current = code.page.locator('.disassembly-view .monaco-list-row', {
+    has: code.page.locator('.codicon-debug-stackframe'),
+  });
+  await shows(current, /0x0*c0+[0-9a-f]+ .*%rd?\d+/);
+  const before = /0x[0-9a-f]+/.exec(await current.innerText())?.[0] ?? '';
+  await clickInToolbar('step-over');
+  await shows(current, new RegExp(`^(?!.*${before}).*0x0*c0+`));
+  await standsAt('CALL');
+  await code.command('View: Close Editor');
+});
+
+andThen('a logpoint names its thread, and Restart starts over', async () => {
+  await code.goToMarker(past, 'STRAY');
+  await code.command('Debug: Add Logpoint');
+  await code.page.locator('.breakpoint-widget .monaco-editor.focused').waitFor();
+  await typeAndEnter('stray at {at}');
+  await code.goToMarker(past, 'COPY');
+  await code.press('F9');
+  await clickInToolbar('restart');
+  await standsAt('COPY');
+  await code.command('Debug Console: Focus on Debug Console View');
+  await shows(code.page.locator('.repl'), /block \(3,0,0\) thread \(8,0,0\)\] stray at 200/);
+  await code.stopDebugging();
+  await code.command('Remove All Breakpoints');
+});
+
+scenario('the process picker finds a program, and attaching asks for a card', async () => {
+  const program = spawn('sleep', ['4711']);
+  try {
+    await code.command('warpstep: Attach to Process');
+    await shows(code.page.locator('.quick-input-title'), 'The program to attach to');
+    await code.pick('sleep 4711', String(program.pid));
+    await code.notification('attaching needs a real GPU').waitFor();
+  } finally {
+    program.kill();
+  }
+});
+
+scenario("a card's core dump opens at its fault", async () => {
+  const packed = path.join(checkout, 'tests/debug/cores/fault.core.xz');
+  fs.writeFileSync(
+    path.join(folder, 'fault.core'),
+    execFileSync('xz', ['-dc', packed], { maxBuffer: Infinity }),
+  );
+  const configuration = {
+    name: 'The dump',
+    type: 'warpstep',
+    request: 'launch',
+    coreFile: '${workspaceFolder}/fault.core',
+    sourceFileMap: { '/src': '${workspaceFolder}/crash' },
+  };
+  fs.mkdirSync(path.join(folder, '.vscode'));
+  fs.writeFileSync(
+    path.join(folder, '.vscode/launch.json'),
+    JSON.stringify({ version: '0.2.0', configurations: [configuration] }),
+  );
+  await shows(code.page.locator('.start-debug-action-item'), /The dump/);
+  await code.press('F5');
+  await shows(code.page.locator('.exception-widget'), /Warp Illegal Address/);
+  await shows(code.statusItem('warpstep.focus'), /block \(1,0,0\)/);
+  await code.stopDebugging();
+});
