@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "session.h"
+#include "support/sandbox.h"
 
 namespace warpstep::test {
 namespace {
@@ -70,6 +71,27 @@ TEST(Conditions, ThatTheCardCannotTestStillStop) {
   EXPECT_THAT(debug("continue"), debug.stopsAt("AFTER"));
   EXPECT_EQ(first + std::stoi(debug.value("at")), 5 + 37);
   EXPECT_THAT(debug("continue"), HasSubstr(kResult));
+}
+
+void expectFallback(Session& debug, const char* reason) {
+  debug("break " + debug.at("AFTER") + " if at == 207");
+  const std::string stop = debug("run");
+  EXPECT_THAT(stop, debug.stopsAt("AFTER"));
+  EXPECT_EQ(contains(stop, reason), testDevice() != "virtual") << stop;
+  EXPECT_EQ(debug.value("at * 10000 + sum"), "2071021");
+  EXPECT_THAT(debug("continue"), HasSubstr(kResult));
+}
+
+TEST(Conditions, InSeparatelyCompiledCodeStillStop) {
+  Session debug(compileWithNvcc(testFile(kProgram), {"-g", "-G", "-rdc=true"}), "conditions.cu");
+  expectFallback(debug, "compiled with -rdc");
+}
+
+TEST(Conditions, ThatTheToolkitDoesNotAssembleStillStop) {
+  const fs::path program = compileWithNvcc(testFile(kProgram), {"-g", "-G"});
+  const ScopedVariable refused("NVCC_APPEND_FLAGS", "-Xptxas=--no-such-option");
+  Session debug(program, "conditions.cu");
+  expectFallback(debug, "ptxas says");
 }
 
 TEST(Conditions, ASlowOneCanBePaused) {

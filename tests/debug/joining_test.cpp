@@ -1,8 +1,7 @@
 // Programs that warpstep did not start: core dumps, running processes and cuda-gdbserver's.
-// The dumps are of programs/crash.cu, built in /src, on an H200 with CUDA 13.0.
 
-#include "base/text.h"
 #include "session.h"
+#include "support/joined_programs.h"
 
 namespace warpstep::test {
 namespace {
@@ -13,9 +12,7 @@ using testing::HasSubstr;
 class CoreDumps : public testing::Test {
  protected:
   Session open(const std::string& name) {
-    const fs::path core = folder_.path() / "Ada's core";
-    writeFile(core, capture({.arguments = {"xz", "-dc", testFile("debug/cores") / name}}).output);
-    return {testFile("debug/programs"), "crash.cu", {"--core", core}};
+    return {testFile("debug/programs"), "crash.cu", {"--core", unpackedCore(name, folder_)}};
   }
 
  private:
@@ -60,41 +57,12 @@ class RunningPrograms : public testing::Test {
  protected:
   void SetUp() override {
     if (testDevice() == "virtual") GTEST_SKIP() << "only a real GPU's programs can be joined";
-    executable = splitLines(runWarpstep({"build", source}).output).back();
   }
-
-  void start(const std::vector<std::string>& command, std::string_view readiness) {
-    const int writer = output_.writer.get();
-    program.emplace(Command{.arguments = command},
-                    SpawnOptions{.descriptors = {-1, writer, writer}});
-    output_.writer.reset();
-    awaitOutput(readiness);
-  }
-
-  void awaitOutput(std::string_view text) {
-    while (!contains(printed_, text))
-      ASSERT_TRUE(readSome(output_.reader.get(), printed_)) << printed_;
-  }
-
-  std::string port() {
-    while (textBetween(printed_, "on port ", "\n").empty() &&
-           readSome(output_.reader.get(), printed_)) {
-    }
-    return std::string(textBetween(printed_, "on port ", "\n"));
-  }
-
-  const fs::path source = stagedCopy("debug/programs/endless.cu");
-  std::string executable;
-  std::optional<Process> program;
-
- private:
-  Pipe output_ = makePipe();
-  std::string printed_;
 };
 
 TEST_F(RunningPrograms, AreAttachedToInTheirKernelAndLeftRunning) {
-  start({executable}, "waiting");
-  Session debug(source, "endless.cu", {"--pid", std::to_string(program->pid())});
+  EndlessProgram program;
+  Session debug(program.source(), "endless.cu", {"--pid", std::to_string(program.start())});
   EXPECT_THAT(debug.opening(), debug.stopsAt("WAIT"));
   debug("cuda block 1 thread 3");
   EXPECT_EQ(debug.value("mine"), "103");
@@ -104,13 +72,12 @@ TEST_F(RunningPrograms, AreAttachedToInTheirKernelAndLeftRunning) {
   EXPECT_THAT(debug("continue"), AllOf(debug.stopsAt("MARK"), HasSubstr("round=1")));
   EXPECT_THAT(debug("continue"), AllOf(debug.stopsAt("MARK"), HasSubstr("round=2")));
   debug.closeInput();
-  awaitOutput("cudaSuccess");
-  EXPECT_TRUE(program->wait().succeeded());
+  EXPECT_TRUE(program.succeeds());
 }
 
 TEST_F(RunningPrograms, AreDebuggedThroughCudaGdbserver) {
-  start({"cuda-gdbserver", "localhost:0", executable, "go"}, "Listening on port ");
-  Session debug(source, "endless.cu", {"--target", "localhost:" + port()});
+  EndlessProgram program;
+  Session debug(program.source(), "endless.cu", {"--target", program.serve()});
   debug("break " + debug.at("MARK"));
   EXPECT_THAT(debug("run"), AllOf(debug.stopsAt("MARK"), HasSubstr("round=1")));
   EXPECT_THAT(debug("continue"), AllOf(debug.stopsAt("MARK"), HasSubstr("round=2")));

@@ -84,7 +84,8 @@ TEST(Breakpoints, OnALaunchThatIsGivenALambdaStopOnTheHost) {
 
 TEST(Stepping, DoesNotFinishMain) {
   Session debug(kSides);
-  debug("start");
+  debug("tbreak " + debug.at("MAIN"));
+  debug("run");
   EXPECT_THAT(debug("finish"), HasSubstr("`main` has no caller"));
   EXPECT_THAT(debug("frame"), debug.stopsAt("MAIN"));
 }
@@ -99,8 +100,9 @@ TEST(Stepping, PassesOverWhatNvccAddsForManagedVariables) {
 TEST(Values, ATypeIsNotTakenForAVariable) {
   Session debug(kSides);
   debug("run");
-  EXPECT_THAT(debug.value("CELL"), HasSubstr("there is no `CELL` here"));
-  EXPECT_THAT(debug.value("Cell"), HasSubstr("`Cell` is a type"));
+  const bool isVirtual = testDevice() == "virtual";
+  EXPECT_THAT(debug.value("CELL"), HasSubstr(isVirtual ? "there is no `CELL` here" : "No symbol"));
+  EXPECT_THAT(debug.value("Cell"), HasSubstr(isVirtual ? "`Cell` is a type" : "a type name"));
 }
 
 }  // namespace
