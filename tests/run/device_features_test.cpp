@@ -21,7 +21,7 @@ fs::path children() {
 }
 
 void expectRightAndBlameless(const fs::path& program, const std::string& scenario) {
-  EXPECT_TRUE(printsOnly(runVirtual(program, {scenario}), "done\n")) << scenario;
+  EXPECT_TRUE(printsOnly(runOnDevice(program, {scenario}), "done\n")) << scenario;
   const Captured checked = runWarpstep({"check", "--device", "virtual", program, "--", scenario});
   EXPECT_EQ(checked.termination.status(), 0) << scenario << checked.errors;
   EXPECT_THAT(checked.output, HasSubstr("done\n")) << scenario;
@@ -29,7 +29,11 @@ void expectRightAndBlameless(const fs::path& program, const std::string& scenari
 
 TEST(Clusters, BlocksMeetAndShareMemory) {
   expectRightAndBlameless(hopper(), "clusters");
-  EXPECT_THAT(runVirtual(hopper(), {"badClusters"}).output, HasSubstr("done\n"));
+}
+
+TEST(LaunchErrors, OfClustersAndInKernelsAreThoseOfARealGpu) {
+  const fs::path program = compiled("launch_errors.cu", {"-arch=sm_90", "-rdc=true"});
+  EXPECT_EQ(runOnDevice(program).output, readFile(testFile("run/programs/launch_errors.txt")));
 }
 
 TEST(Clusters, RunToTheirEndUnderTheDebugger) {

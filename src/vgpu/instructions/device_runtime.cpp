@@ -123,6 +123,11 @@ uint64_t takeError(const Caller& caller) {
   return std::exchange(caller.lastError(), 0);
 }
 
+uint64_t keepError(const Caller& caller) {
+  if (caller.word(0) != 0) caller.lastError() = caller.word(0);
+  return caller.word(0);
+}
+
 // These decode calls. What a function stores through a pointer is an ordinary store, which the
 // checker and the debugger see.
 
@@ -141,6 +146,10 @@ void succeed(Decoder& d, const Step& call) {
   setResult(d, call, d.constant(0));
 }
 
+void endWith(Decoder& d, const Step& call, const Value& error) {
+  callForEachLane<keepError>(d, {.writes = call.writes, .reads = {error.low()}});
+}
+
 void storeThroughFirst(Decoder& d, const Step& call, const Value& value, bool isStrong = false) {
   emitStore(d, {{call.reads[0], call.reads[1]}}, wordsOf({value}), value.size * sizeof(uint32_t),
             isStrong);
@@ -149,6 +158,17 @@ void storeThroughFirst(Decoder& d, const Step& call, const Value& value, bool is
 void giveHandle(Decoder& d, const Step& call) {
   storeThroughFirst(d, call, d.builder().constant64(kAnyHandle));
   succeed(d, call);
+}
+
+/// Kernels cannot time events.
+uint32_t errorOfEventFlags(uint32_t flags) {
+  constexpr uint32_t kDisableTiming = 2;
+  return (flags & kDisableTiming) != 0 ? 0 : static_cast<uint32_t>(CudaError::InvalidValue);
+}
+
+void giveEvent(Decoder& d, const Step& call) {
+  storeThroughFirst(d, call, d.builder().constant64(kAnyHandle));
+  endWith(d, call, computeRare<errorOfEventFlags>(d, call.reads[2]));
 }
 
 template <uint32_t Number>
@@ -167,7 +187,7 @@ void giveMemory(Decoder& d, const Step& call) {
   require(makeSystemCall("malloc", step));
   d.builder().add(std::move(step));
   storeThroughFirst(d, call, {first, first + 1});
-  setResult(d, call, computeRare<errorOfAllocation>(d, Value(first, first + 1)));
+  endWith(d, call, computeRare<errorOfAllocation>(d, Value(first, first + 1)));
 }
 
 void freeMemory(Decoder& d, const Step& call) {
@@ -231,7 +251,7 @@ constexpr RuntimeFunction kFunctions[] = {
     {"StreamCreateWithFlags", 3, giveHandle},
     {"StreamWaitEvent", 5, succeed},
     {"StreamDestroy", 2, succeed},
-    {"EventCreateWithFlags", 3, giveHandle},
+    {"EventCreateWithFlags", 3, giveEvent},
     {"EventRecord", 4, succeed},
     {"EventRecordWithFlags", 5, succeed},
     {"EventDestroy", 2, succeed},

@@ -7,12 +7,7 @@
 #include <cstdio>
 #include <initializer_list>
 
-#define SHOW(...) show(#__VA_ARGS__, (__VA_ARGS__))
-#define SHOW_LAUNCH(...) SHOW(((__VA_ARGS__), cudaGetLastError()))
-
-void show(const char* call, cudaError_t error) {
-  std::printf("%s: %s\n", call, cudaGetErrorName(error));
-}
+#include "show.cuh"
 
 __device__ int variable[4];
 __global__ void nothing() {}

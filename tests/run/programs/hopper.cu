@@ -62,11 +62,6 @@ void clusters() {
   OK(cudaFree(slots));
 }
 
-void badClusters() {
-  EXPECT(launchInClusters(countInBins, 5, 2, nullptr) != cudaSuccess);
-  EXPECT(launchInClusters(countInBins, 16, 16, nullptr) != cudaSuccess);
-}
-
 __global__ void __cluster_dims__(2, 1, 1) readTooLate(int* out) {
   __shared__ int value;
   value = 1;
@@ -116,6 +111,6 @@ void rareInstructions() {
 
 int main(int argc, char** argv) {
   return runScenario(argc, argv,
-                     {{"clusters", clusters}, {"badClusters", badClusters},
-                      {"endedBlock", endedBlock}, {"rareInstructions", rareInstructions}});
+                     {{"clusters", clusters}, {"endedBlock", endedBlock},
+                      {"rareInstructions", rareInstructions}});
 }

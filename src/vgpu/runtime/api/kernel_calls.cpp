@@ -111,7 +111,9 @@ LaunchShape shapeOf(Call& call, const LaunchConfiguration& configuration) {
     const auto [id, value] = call.read(
         Pointer<LaunchAttribute>{configuration.attributes + index * sizeof(LaunchAttribute)});
     if (id == LaunchAttribute::kCooperative) shape.isCooperative = value[0] != 0;
-    if (id == LaunchAttribute::kClusterSize) shape.cluster = {value[0], value[1], value[2]};
+    if (id == LaunchAttribute::kClusterSize && (value[0] | value[1] | value[2]) != 0) {
+      shape.cluster = {value[0], value[1], value[2]};
+    }
     if (id == LaunchAttribute::kProgrammaticEvent || id == LaunchAttribute::kCompletionEvent) {
       throw Error("the virtual GPU does not implement events as launch attributes");
     }
