@@ -14,6 +14,19 @@ namespace {
 
 constexpr size_t kNone = std::string::npos;
 
+static_assert(kThreads * kOwnWords * sizeof(uint64_t) == 24576);
+constexpr std::string_view kOwnMemory = R"(  .reg .b64 %own, %ownShared, %ownGlobal, %tile;
+  .shared .align 128 .b8 tiles[24576];
+  mul.wide.u32 %wide, %thread, 32;
+  mov.u64 %ownShared, tiles; add.u64 %ownShared, %ownShared, %wide; cvta.shared.u64 %own, %ownShared;
+  ld.param.u64 %ownGlobal, [cells]; add.u64 %ownGlobal, %ownGlobal, %wide;
+  and.b64 %wide, %wide, -1024; cvta.shared.u64 %tile, tiles; add.u64 %tile, %tile, %wide;
+)";
+constexpr std::string_view kFillOwn =
+    "st.v4.b32 [%own], {<b32*4}; st.v4.b32 [%own+16], {<b32*4}; bar.warp.sync -1";
+constexpr std::string_view kReadOwn =
+    "bar.warp.sync -1; ld.v4.b32 {>b32*4}, [%own]; ld.v4.b32 {>b32*4}, [%own+16]";
+
 void expand(const std::string& line, std::vector<std::string>& texts) {
   if (line.size() > 1 && line[1] == '=') {
     const size_t colon = line.find(':');
@@ -46,6 +59,7 @@ class KernelWriter {
   explicit KernelWriter(Form& form) : form_(form) {}
 
   std::string write(std::string_view text) {
+    if (contains(text, "%own") || contains(text, "%tile")) before_ += kOwnMemory;
     for (size_t at = 0; (at = text.find_first_of("<>")) != kNone;) {
       code_ += text.substr(0, at);
       const size_t end = std::min(text.find_first_of(",;}| ", at), text.size());
@@ -59,6 +73,7 @@ class KernelWriter {
     }
     return fmt::format(R"((.param .u64 in, .param .u64 out, .param .u64 cells) {{
   .reg .b64 %in, %out, %cell, %sharedCell, %wide; .reg .b32 %thread;
+  .reg .b64 %x, %y, %z; .reg .b128 %q, %r;
   .shared .align 16 .b64 sharedCells[{}];
   mov.u32 %thread, %tid.x; mul.wide.u32 %wide, %thread, 8;
   ld.param.u64 %in, [in]; add.u64 %in, %in, %wide;
@@ -110,7 +125,8 @@ Form formOf(const std::string& line) {
     form.tolerance = {parseInteger<uint64_t>(bounds.at(0)).value(),
                       std::stod(std::string(bounds.at(1)))};
   }
-  form.kernelBody = KernelWriter(form).write(form.text);
+  form.kernelBody = KernelWriter(form).write(
+      replaceAll(replaceAll(form.text, "FILL", kFillOwn), "READ", kReadOwn));
   return form;
 }
 
@@ -127,7 +143,7 @@ std::vector<Form> expandForms(std::string_view text) {
 }
 
 std::string moduleOf(const std::vector<Form>& forms) {
-  std::string text = ".version 8.1\n.target sm_90\n.address_size 64\n";
+  std::string text = ".version 8.4\n.target sm_90\n.address_size 64\n";
   for (size_t index = 0; index < forms.size(); ++index) {
     text += fmt::format(".visible .entry form{}{}", index, forms[index].kernelBody);
   }

@@ -10,6 +10,8 @@ namespace warpstep::oracle {
 
 /// Each form runs as one block of this many threads, each with inputs of its own.
 inline constexpr size_t kThreads = 768;
+/// The 64-bit words of global memory that each thread may use.
+inline constexpr size_t kOwnWords = 4;
 /// Of an approximate form, this many results are kept; of an exact one, a hash of all.
 inline constexpr size_t kApproximateResults = 96;
 

@@ -59,6 +59,8 @@ struct FloatFormat {
 };
 
 std::optional<FloatFormat> floatFormat(std::string_view kind) {
+  if (kind.ends_with("e4m3")) return FloatFormat{4, 3};
+  if (kind.ends_with("e5m2")) return FloatFormat{5, 2};
   if (kind.ends_with("bf16")) return FloatFormat{8, 7};
   if (kind.ends_with("f16")) return FloatFormat{5, 10};
   if (kind.ends_with("f32")) return FloatFormat{8, 23};
@@ -86,6 +88,12 @@ uint64_t valueOf(std::string_view kind, std::optional<size_t> edge, Random& rand
     kind.remove_suffix(2);
     const uint64_t low = valueOf(kind, edge, random);
     return low | valueOf(kind, std::nullopt, random) << 16;
+  }
+  if (kind.ends_with("x4")) {
+    kind.remove_suffix(2);
+    uint64_t bytes = 0;
+    for (int count = 0; count < 4; ++count) bytes = bytes << 8 | valueOf(kind, edge, random);
+    return bytes;
   }
   if (const auto format = floatFormat(kind)) {
     if (kind.starts_with("whole")) return format->whole(random);

@@ -1,4 +1,4 @@
-// Compares every instruction form with what an H200 gave. With WARPSTEP_ORACLE_RAW set to the raw
+// Compares every instruction form with what an H100 gave. With WARPSTEP_ORACLE_RAW set to the raw
 // file of the same recording, a failure also shows the inputs whose results differ.
 
 #include <fmt/core.h>
@@ -75,7 +75,7 @@ std::vector<uint64_t> run(const Program& program, size_t index, const Form& form
   const std::vector<uint64_t> inputs = inputsOf(form);
   std::vector<uint64_t> results(form.results.size() * kThreads);
   std::vector<uint64_t> buffers;
-  for (const size_t count : {inputs.size(), results.size(), kThreads}) {
+  for (const size_t count : {inputs.size(), results.size(), kOwnWords * kThreads}) {
     buffers.push_back(memory.allocate(count * sizeof(uint64_t)).value());
   }
   memory.write(buffers[0], std::as_bytes(std::span(inputs)));
@@ -97,7 +97,7 @@ std::vector<uint64_t> run(const Program& program, size_t index, const Form& form
 
 TEST(Oracle, EveryFormGivesWhatTheGpuGaveOnEveryVectorUnit) {
   const std::vector<Form> forms = expandForms(readFile(test::testFile("oracle/forms.txt")));
-  const std::string recording = readFile(test::testFile("oracle/h200.tsv"));
+  const std::string recording = readFile(test::testFile("oracle/h100.tsv"));
   std::map<std::string_view, std::string_view> recorded;
   for (const std::string_view line : splitLines(recording)) {
     recorded[split(line, '\t').front()] = split(line, '\t').back();

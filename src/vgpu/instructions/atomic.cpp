@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <cmath>
 #include <utility>
 
 #include "vgpu/instructions/float_formats.h"
@@ -47,13 +48,20 @@ uint64_t addDouble(uint64_t old, Operands<uint64_t> in) {
   return std::bit_cast<uint64_t>(std::bit_cast<double>(old) + std::bit_cast<double>(in.value));
 }
 
+// The extremes pass over a NaN, and take -0 for less than 0.
+// clang-format off
+float sumOf(float a, float b) { return a + b; }
+float lesserOf(float a, float b) { return std::isnan(b) || a < b || (a == b && std::signbit(a)) ? a : b; }
+float greaterOf(float a, float b) { return -lesserOf(-a, -b); }
+// clang-format on
+
 /// Of one half, or of a pair.
-template <typename T, typename Format>
-T addHalves(T old, Operands<T> in) {
+template <typename T, typename Format, float (*Combine)(float, float)>
+T combineHalves(T old, Operands<T> in) {
   uint32_t result = 0;
   for (unsigned shift = 0; shift < 8 * sizeof(T); shift += 16) {
-    const float sum = Format::widen(old >> shift) + Format::widen(in.value >> shift);
-    result |= Format::narrow(std::bit_cast<uint32_t>(sum), 0) << shift;
+    const float half = Combine(Format::widen(old >> shift), Format::widen(in.value >> shift));
+    result |= Format::narrow(std::bit_cast<uint32_t>(half), 0) << shift;
   }
   return result;
 }
@@ -185,24 +193,28 @@ Handler swapHandler(unsigned size) {
                    : runAtomic<uint64_t, swapIfEqual<uint64_t>>;
 }
 
+template <typename T, typename Format>
+Handler halvesHandler(Decoder& d) {
+  constexpr Handler kHandlers[] = {runAtomic<T, combineHalves<T, Format, sumOf>>,
+                                   runAtomic<T, combineHalves<T, Format, lesserOf>>,
+                                   runAtomic<T, combineHalves<T, Format, greaterOf>>};
+  d.take("noftz");
+  return kHandlers[d.takeRequired({"add", "min", "max"})];
+}
+
 Handler floatHandler(Decoder& d, Type type) {
-  require(d.take("add"));
-  if (elementCount(type) == 2 || sizeOf(type) == 2) d.take("noftz");
   switch (type) {
     case Type::F16:
-      return runAtomic<uint16_t, addHalves<uint16_t, Half>>;
+      return halvesHandler<uint16_t, Half>(d);
     case Type::F16x2:
-      return runAtomic<uint32_t, addHalves<uint32_t, Half>>;
+      return halvesHandler<uint32_t, Half>(d);
     case Type::BF16:
-      return runAtomic<uint16_t, addHalves<uint16_t, BFloat>>;
+      return halvesHandler<uint16_t, BFloat>(d);
     case Type::BF16x2:
-      return runAtomic<uint32_t, addHalves<uint32_t, BFloat>>;
-    case Type::F32:
-      return runAtomic<uint32_t, addFloat>;
-    case Type::F64:
-      return runAtomic<uint64_t, addDouble>;
+      return halvesHandler<uint32_t, BFloat>(d);
     default:
-      throw Unsupported();
+      require(d.take("add") && (type == Type::F32 || type == Type::F64));
+      return type == Type::F32 ? runAtomic<uint32_t, addFloat> : runAtomic<uint64_t, addDouble>;
   }
 }
 

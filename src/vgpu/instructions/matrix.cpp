@@ -35,15 +35,17 @@ struct Shape {
 };
 
 /// How a matrix is spread over a warp. It is cut into tiles of 8 lines. Four lanes share a line,
-/// each with `run` neighbouring elements. A line is a row, but a column of B.
+/// each with `run` neighbouring elements. A line is a row, but a column of B and of the sums of
+/// m8n32k16, which a card computes as the transpose of m32n8k16.
 struct Fragment {
   Fragment(Role role, Shape shape, Element type)
       : element(type),
         bits(bitsOf(type)),
-        lines(role == Role::B ? shape.n : shape.m),
-        length(role == Role::Accumulator ? shape.n : shape.k),
+        isByColumn(role == Role::B || (role == Role::Accumulator && shape.n == 32)),
+        lines(isByColumn ? shape.n : shape.m),
+        length(role == Role::Accumulator ? shape.m * shape.n / lines : shape.k),
         run(role == Role::Accumulator ? 2 : std::max(32 / bits, 1U)),
-        goesAlongFirst(role == Role::B) {}
+        tilesAcross(lines == 32 || (lines == 16 && role != Role::B) ? 2 : 1) {}
 
   unsigned elementsInLane() const { return lines * length / kWarpSize; }
   unsigned words() const { return elementsInLane() * bits / 32; }
@@ -51,18 +53,18 @@ struct Fragment {
   /// The line and position of lane 0's element. wmma has more elements than it needs; they repeat.
   std::pair<unsigned, unsigned> start(unsigned index) const {
     const unsigned tile = index % elementsInLane() / run;
-    const unsigned across = lines / 8;
-    const unsigned along = length / (4 * run);
-    return {8 * (goesAlongFirst ? tile / along : tile % across),
-            4 * run * (goesAlongFirst ? tile % along : tile / across) + index % run};
+    const unsigned tilesInBand = tilesAcross * length / (4 * run);
+    return {8 * (tile / tilesInBand * tilesAcross + tile % tilesAcross),
+            4 * run * (tile % tilesInBand / tilesAcross) + index % run};
   }
 
   Element element;
   unsigned bits;
+  bool isByColumn;
   unsigned lines;
   unsigned length;
   unsigned run;
-  bool goesAlongFirst;
+  unsigned tilesAcross;  ///< Tiles go across a band of this many, then along it, then to the next.
 };
 
 Shape takeShape(Decoder& d) {
@@ -123,12 +125,12 @@ void readElements(const Fragment& fragment, const Row* const* rows, unsigned ind
 }
 
 /// Calls `visit(lane, offset)` for element `index` of every lane, in a matrix that has its rows
-/// one after another. `isByColumn` for B.
+/// one after another.
 template <typename Visitor>
-void forEachLane(const Fragment& fragment, unsigned index, bool isByColumn, Visitor visit) {
+void forEachLane(const Fragment& fragment, unsigned index, Visitor visit) {
   const auto [line, position] = fragment.start(index);
-  const size_t lineStep = isByColumn ? 1 : fragment.length;
-  const size_t step = isByColumn ? fragment.lines : 1;
+  const size_t lineStep = fragment.isByColumn ? 1 : fragment.length;
+  const size_t step = fragment.isByColumn ? fragment.lines : 1;
   for (unsigned group = 0; group < 8; ++group) {
     for (unsigned member = 0; member < 4; ++member) {
       visit(4 * group + member,
@@ -205,7 +207,7 @@ void multiplyMatrices(const Exchange& exchange) {
     const Fragment fragment(static_cast<Role>(role), shape, types[role]);
     for (unsigned index = 0; index < fragment.elementsInLane(); ++index) {
       readElements(fragment, rows, index, values);
-      forEachLane(fragment, index, static_cast<Role>(role) == Role::B,
+      forEachLane(fragment, index,
                   [&](unsigned lane, size_t at) { matrices[role][at] = values[lane]; });
     }
     rows += fragment.words();
@@ -220,8 +222,7 @@ void multiplyMatrices(const Exchange& exchange) {
   }
   const Fragment result(Role::Accumulator, shape, types[3]);
   for (unsigned index = 0; index < result.elementsInLane(); ++index) {
-    forEachLane(result, index, false,
-                [&](unsigned lane, size_t at) { values[lane] = matrices[2][at]; });
+    forEachLane(result, index, [&](unsigned lane, size_t at) { values[lane] = matrices[2][at]; });
     writeElements(exchange, types[3], index, values);
   }
 }
@@ -275,10 +276,11 @@ void decodeTransfer(Decoder& d, bool isLoad) {
   require(d.take("sync"));
   d.take("aligned");
   const auto role = static_cast<Role>(std::min(d.takeRequired({"a", "b", "c", "d"}), 2U));
-  const bool isTransposed = (d.takeRequired({"row", "col"}) == 1) != (role == Role::B);
+  const bool isStoredByColumn = d.takeRequired({"row", "col"}) == 1;
   const Shape shape = takeShape(d);
   const Address matrix = readAddress(d, isLoad ? 1 : 0, d.takeSpace());
   const Fragment fragment = checkedFragment(role, shape, takeElement(d));
+  const bool isTransposed = isStoredByColumn != fragment.isByColumn;
   const Value stride = d.operandCount() > 2
                            ? d.read(2, Type::U32)
                            : d.constant(isTransposed ? fragment.lines : fragment.length);

@@ -66,6 +66,13 @@ int64_t operate(VideoForm form, int64_t a, int64_t b) {
   return results[static_cast<size_t>(form.operation)];
 }
 
+/// Unlike the manual, GPUs compare a sum or difference of words after it has wrapped.
+bool isBelow(VideoForm form, int64_t value, int64_t third) {
+  if (form.operation <= Operation::Subtract) value = static_cast<int32_t>(value);
+  return form.isResultSigned ? value < third
+                             : static_cast<uint64_t>(value) < static_cast<uint64_t>(third);
+}
+
 uint32_t video(uint32_t a, uint32_t b, uint32_t c, uint32_t formBits) {
   const auto form = std::bit_cast<VideoForm>(formBits);
   const int64_t highest = (int64_t{1} << (form.bits - (form.isResultSigned ? 1 : 0))) - 1;
@@ -76,8 +83,8 @@ uint32_t video(uint32_t a, uint32_t b, uint32_t c, uint32_t formBits) {
     if (form.saturates) value = std::clamp(value, form.isResultSigned ? ~highest : 0, highest);
     if (form.merge == Merge::None) result |= partOf(value, 0, form.bits, false) << first;
     if (form.merge == Merge::Add) result += value;
-    if (form.merge == Merge::Minimum) result = std::min(result, value);
-    if (form.merge == Merge::Maximum) result = std::max(result, value);
+    if (form.merge == Merge::Minimum) result = isBelow(form, value, result) ? value : result;
+    if (form.merge == Merge::Maximum) result = isBelow(form, value, result) ? result : value;
   }
   return result;
 }
