@@ -24,8 +24,8 @@ BREAK: str = "break " + line_of(LEGACY / "grid_sum.cu", "BREAK")
 PEER_LIMIT: int = 30
 
 
-def ours(target: Path, commands: list[str]) -> Command:
-    return [WARPSTEP, "debug", "--device", "gpu", *batch(commands), target]
+def ours(target: Path, commands: list[str], device: str = "gpu") -> Command:
+    return [WARPSTEP, "debug", "--device", device, *batch(commands), target]
 
 
 def peer(target: Path, commands: list[str]) -> Command:
@@ -78,11 +78,24 @@ def steps() -> None:
     )
 
 
+def virtual_steps() -> None:
+    start = ["tbreak multiply<float>", "run", "print 1001"]
+    refreshed = [*start, *["next", "info locals"] * 3, "print 2002"]
+    compare(
+        "Three plain steps on the virtual GPU with their variables, against cuda-gdb's on the card",
+        between_outputs(ours(MATMUL, refreshed, "virtual"), "= 1001", "= 2002"),
+        between_outputs(peer(MATMUL, [*start, *["next"] * 3, "print 2002"]), "= 1001", "= 2002"),
+        target=1,
+        rounds=3,
+    )
+
+
 if __name__ == "__main__":
     if has_gpu():
         first_stop()
         condition("blockIdx.x == 63 && blockIdx.y == 63 && threadIdx.x == 15 && threadIdx.y == 15")
         condition("at == 1000000")
         steps()
+        virtual_steps()
     else:
         print("Not measured, for lack of a GPU: conditions and steps on the card.")

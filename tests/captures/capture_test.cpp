@@ -69,13 +69,13 @@ TEST_F(Captures, AKernelInALibraryThatPythonLoadsIsSaved) {
   EXPECT_THAT(runWarpstep({"run", file}).errors, HasSubstr("The results equal those on the"));
 }
 
-// Both are from an H200 with CUDA 13.0: tiled-matmul at side 64, and tour.cu's second launch.
+// Both are from an H100 with CUDA 13.0: tiled-matmul at side 64, and tour.cu's second launch.
 TEST_F(Captures, ThoseOfACardReplayToTheSameResults) {
-  const fs::path matmul = testFile("captures/fixtures/tiled-matmul-h200.wscap");
-  const fs::path walk = testFile("captures/fixtures/tour-h200.wscap");
+  const fs::path matmul = testFile("captures/fixtures/tiled-matmul-h100.wscap");
+  const fs::path walk = testFile("captures/fixtures/tour-h100.wscap");
   for (const fs::path& fixture : {matmul, walk}) {
     EXPECT_THAT(runWarpstep({"run", fixture}).errors,
-                HasSubstr("equal those on the NVIDIA H200, in 3 of 3"));
+                HasSubstr("equal those on the NVIDIA H100 80GB HBM3, in 3 of 3"));
     EXPECT_THAT(runWarpstep({"check", fixture}).errors, HasSubstr("no errors in launch"));
   }
   int product = 0;

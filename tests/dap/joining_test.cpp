@@ -45,8 +45,11 @@ TEST_F(RunningPrograms, AreAttachedToAsThePickerAsksAndLeftRunning) {
   EndlessProgram program;
   TestClient client;
   attach(client, program, {{"processId", std::to_string(program.start())}});
-  EXPECT_EQ(client.frame()["line"], lineOf(program.source(), "WAIT"));
-  client.evaluate("*go = 1");
+  // The thread may stand in the toolkit's __nanosleep.
+  const Json stack = client.request("stackTrace", {{"threadId", client.threadId()}});
+  const Json kernel = stack["stackFrames"].items().back();
+  EXPECT_EQ(kernel["line"], lineOf(program.source(), "WAIT"));
+  client.request("evaluate", {{"expression", "*go = 1"}, {"frameId", kernel["id"]}});
   client.step("continue");
   EXPECT_EQ(client.evaluate("round"), "1");
   client.request("disconnect");

@@ -43,8 +43,9 @@ __global__ void addAndFree(int* sum, int* scratch) {
 __global__ void useScratch(int* values) {
   int* scratch;
   assert(cudaMalloc(&scratch, 2 * sizeof(int)) == cudaSuccess);
+  scratch[1] = 1000;
   cudaMemcpyAsync(scratch, values + 9, sizeof(int), cudaMemcpyDeviceToDevice);
-  cudaMemsetAsync(scratch + 1, 1, sizeof(int));
+  cudaMemsetAsync(scratch + 1, 0, sizeof(int));
   addAndFree<<<1, 1>>>(values, scratch);
 }
 
@@ -57,7 +58,7 @@ void launches() {
   const Ints filled = onHost(values, 64);
   for (int index = 0; index < 64; ++index) EXPECT(filled[index] == 100 + index);
   useScratch<<<1, 1>>>(values);
-  EXPECT(onHost(values, 1)[0] == 109 + 0x01010101);
+  EXPECT(onHost(values, 1)[0] == 109);
   OK(cudaFree(values));
 }
 
