@@ -29,7 +29,7 @@ class CmakeBuild {
     if (isHeader(wanted) || (isFile(wanted) && std::ranges::none_of(products, lists))) {
       products = productsOf(targets, true);
     }
-    const Product* product = chooseProduct(job_, products, wanted);
+    const Product* product = chooseProduct(job_, products, project_, wanted);
     if (product == nullptr) return std::nullopt;
 
     build_.removeStaleProducts();

@@ -19,7 +19,7 @@ std::optional<fs::path> finishIfBuilt(Job& job, WrappedBuild& build, const fs::p
   const bool failed = !step.termination.succeeded();
   // A folder stands for all of its programs, and the one that failed may be the only one meant.
   if (failed && isFolder(wanted) && build.failedInSource(step)) throw build.failure(step);
-  const Product* product = chooseProduct(job, products, wanted);
+  const Product* product = chooseProduct(job, products, build.project(), wanted);
   if (failed && (product == nullptr || !product->isCurrent)) throw build.failure(step);
   if (product == nullptr) return std::nullopt;
   return build.finish(product->executable, step);

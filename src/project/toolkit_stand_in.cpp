@@ -57,6 +57,11 @@ Environment standInFor(const toolchain::FlagPolicy& policy, const fs::path& fold
     if (!toolkit.includeFolders.empty()) link(toolkit.includeFolders.front(), folder / "include");
   }
   if (isFolder(folder / "bin")) prependTo(environment, "PATH", folder / "bin");
+  // conda keeps the headers apart, in targets/.
+  if (!toolkit.includeFolders.empty() && !isFile(toolkit.root / "include/cuda_runtime.h")) {
+    prependTo(environment, "CMAKE_INCLUDE_PATH", toolkit.includeFolders.front());
+    prependTo(environment, "CPATH", toolkit.includeFolders.front());
+  }
   const fs::path libraries = toolkit.libraryFolder();
   if (!libraries.empty() && linkLibraries(libraries, folder / "lib64")) {
     prependTo(environment, "LIBRARY_PATH", folder / "lib64");

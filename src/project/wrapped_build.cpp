@@ -339,7 +339,7 @@ Record recipeOf(const std::string& system, const std::vector<std::string>& argum
 }
 
 const Product* chooseProduct(Job& job, const std::vector<Product>& products,
-                             const fs::path& wanted) {
+                             const fs::path& project, const fs::path& wanted) {
   std::vector<const Product*> left;
   left.reserve(products.size());
   for (const Product& product : products) left.push_back(&product);
@@ -349,9 +349,13 @@ const Product* chooseProduct(Job& job, const std::vector<Product>& products,
   };
   if (isFolder(wanted)) {
     preferThose(left, usesWanted);
-    if (!left.empty() && !usesWanted(left.front()) && !isFile(wanted / "CMakeLists.txt") &&
-        makefileIn(wanted).empty() && wanted != job.settings.folder()) {
-      return nullptr;
+    if (!left.empty() && !usesWanted(left.front()) && wanted != project &&
+        wanted != job.settings.folder()) {
+      // A part of the project may make programs of sources that lie elsewhere.
+      const std::string part = "/" + wanted.lexically_relative(project).native() + "/";
+      std::erase_if(left, [&](const Product* product) {
+        return !contains(product->executable.native(), part);
+      });
     }
   } else {
     std::erase_if(left, std::not_fn(usesWanted));

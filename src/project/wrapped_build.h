@@ -28,6 +28,7 @@ class WrappedBuild {
 
   const fs::path& folder() const { return folder_.path(); }
   const Mirror& mirror() const { return mirror_; }
+  const fs::path& project() const { return project_; }
   const Mirror::Changes& changes() const { return changes_; }
   const wrapper::Orders& orders() const { return orders_; }
 
@@ -77,7 +78,7 @@ Record recipeOf(const std::string& system, const std::vector<std::string>& argum
 /// The one of `products` that `wanted`, a file or folder of the user's, stands for; null if it
 /// belongs to none. Throws Error that lists them if several are left.
 const Product* chooseProduct(Job& job, const std::vector<Product>& products,
-                             const fs::path& wanted);
+                             const fs::path& project, const fs::path& wanted);
 
 /// All the commands on the way to `link`.
 std::vector<const wrapper::JournalEntry*> stepsTo(const wrapper::JournalEntry& link,

@@ -133,6 +133,22 @@ TEST(CmakeBuild, AMistakeInTheProjectIsReportedAtItsLine) {
                          ":3:1: error: Unknown CMake command \"add_exectuable\""));
 }
 
+TEST(CmakeBuild, AnEnclosingProjectStandsInOnlyForItsOwnParts) {
+  const Sandbox box(Files{
+      {"CMakeLists.txt",
+       "cmake_minimum_required(VERSION 3.18)\nproject(outer CXX)\nadd_executable(a a.cpp)\n"
+       "macro(add_tool name)\nadd_executable(${name} ../${name}.cpp)\nendmacro()\n"
+       "add_subdirectory(part)\noption(WITH_CUDA_STRANGER \"Never used\")\n"},
+      {"a.cpp", printing("1")},
+      {"b.cpp", printing("2")},
+      {"part/CMakeLists.txt", "add_tool(b)\n"},
+      {"stranger/c.cpp", printing("3")},
+      {"stranger/CMakeLists.txt",
+       "cmake_minimum_required(VERSION 3.18)\nproject(inner NONE)\nadd_exectuable(c c.cpp)\n"}});
+  EXPECT_EQ(built(box / "part").output(), "2");
+  EXPECT_THAT(buildErrorOf(box / "stranger"), HasSubstr("Unknown CMake command"));
+}
+
 TEST(CompileCommands, ComeFromCmakeWithTheUsersPaths) {
   const Sandbox box(
       caseFiles("tiled-matmul", {"CMakeLists.txt", "matmul.cu", "include/matrix.cuh"}));
