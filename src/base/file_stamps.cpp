@@ -55,6 +55,13 @@ bool FileStamps::unchanged() const {
       stamps_, [](const auto& entry) { return stampOf(entry.first) == entry.second; });
 }
 
+std::vector<fs::path> FileStamps::files() const {
+  std::vector<fs::path> files;
+  files.reserve(stamps_.size());
+  for (const auto& [file, stamp] : stamps_) files.emplace_back(file);
+  return files;
+}
+
 Record FileStamps::toRecord() const {
   Record record;
   for (const auto& [file, stamp] : stamps_) record.insert(record.end(), {file, stamp});

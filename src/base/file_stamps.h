@@ -30,6 +30,7 @@ class FileStamps {
   void merge(const FileStamps& other);
 
   bool unchanged() const;
+  std::vector<fs::path> files() const;
   Record toRecord() const;
 
  private:

@@ -82,6 +82,10 @@ bool isInside(const fs::path& path, const fs::path& folder) {
   return std::ranges::mismatch(plainFolder, path).in1 == plainFolder.end();
 }
 
+fs::path relocated(const fs::path& path, const fs::path& from, const fs::path& to) {
+  return path == from ? to : to / path.lexically_relative(from);
+}
+
 std::string displayPath(const fs::path& path) {
   std::error_code error;
   const fs::path current = fs::current_path(error);

@@ -28,6 +28,9 @@ fs::path resolvePath(const fs::path& path);
 /// Whether `path` is `folder` or lies below it. Compares the text only.
 bool isInside(const fs::path& path, const fs::path& folder);
 
+/// `path`, which is inside `from`, in the same place inside `to`.
+fs::path relocated(const fs::path& path, const fs::path& from, const fs::path& to);
+
 /// For messages: relative to the current folder where `path` lies below it.
 std::string displayPath(const fs::path& path);
 

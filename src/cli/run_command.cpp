@@ -41,7 +41,7 @@ void buildInto(run::RunRequest& request, const Arguments& arguments,
                                    fs::absolute(built.executable));
   request.mapSource = [mappings = std::move(built.sourceMap)](const fs::path& path) {
     for (const auto& [from, to] : mappings) {
-      if (isInside(path, from)) return to / path.lexically_relative(from);
+      if (isInside(path, from)) return relocated(path, from, to);
     }
     return path;
   };

@@ -86,7 +86,7 @@ Json Sources::source(const fs::path& file) const {
   for (fs::path known = file; known.has_relative_path(); known = known.parent_path()) {
     const auto found = spellings_.find(known);
     if (found == spellings_.end()) continue;
-    spelt = known == file ? found->second : found->second / file.lexically_relative(known);
+    spelt = relocated(file, known, found->second);
     break;
   }
   return {{"name", spelt.filename().string()},

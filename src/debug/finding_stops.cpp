@@ -45,7 +45,7 @@ run::SourceMapper sourceMapperOf(const Options& options) {
   return [map = options.sourceMap](const fs::path& path) {
     const auto entry =
         std::ranges::find_if(map, [&](const auto& each) { return isInside(path, each.first); });
-    return entry != map.end() ? entry->second / path.lexically_relative(entry->first) : path;
+    return entry != map.end() ? relocated(path, entry->first, entry->second) : path;
   };
 }
 

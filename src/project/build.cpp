@@ -9,6 +9,7 @@
 #include "base/lists.h"
 #include "base/text.h"
 #include "project/cache.h"
+#include "project/garbled_paths.h"
 #include "project/job.h"
 #include "project/target.h"
 #include "project/verification.h"
@@ -19,7 +20,7 @@ namespace warpstep::project {
 namespace {
 
 /// Raise it when warpstep comes to build differently, so that older results are looked at again.
-constexpr const char* kBuildGeneration = "3";
+constexpr const char* kBuildGeneration = "4";
 
 /// What a build depends on besides files.
 Record circumstances(const BuildRequest& request, const fs::path& target) {
@@ -109,7 +110,9 @@ BuildResult readyExecutable(const fs::path& file) {
                      "If it is a program, run `chmod +x " + shellQuote(displayPath(file)) + "`.");
   }
   FileStamps unused;
-  return {.executable = file, .defaultArguments = loadSettings(file.parent_path(), unused).args};
+  return {.executable = file,
+          .defaultArguments = loadSettings(file.parent_path(), unused).args,
+          .sourceMap = mappingsOfGarbledPaths({file})};
 }
 
 }  // namespace
@@ -133,6 +136,7 @@ BuildResult build(const BuildRequest& request) {
     Job job(request, target);
     job.result.executable = buildTarget(job, target);
     verifyExecutable(job, job.result.executable);
+    append(job.result.sourceMap, mappingsOfGarbledPaths(job.inputs.files()));
     manifest.keep(job.result, job.inputs);
     trimCache(limit);
     return job.result;

@@ -60,7 +60,6 @@ Environment standInFor(const toolchain::FlagPolicy& policy, const fs::path& fold
   // conda keeps the headers apart, in targets/.
   if (!toolkit.includeFolders.empty() && !isFile(toolkit.root / "include/cuda_runtime.h")) {
     prependTo(environment, "CMAKE_INCLUDE_PATH", toolkit.includeFolders.front());
-    prependTo(environment, "CPATH", toolkit.includeFolders.front());
   }
   const fs::path libraries = toolkit.libraryFolder();
   if (!libraries.empty() && linkLibraries(libraries, folder / "lib64")) {

@@ -3,15 +3,8 @@
 #include "base/error.h"
 
 namespace warpstep::wrapper {
-namespace {
 
 using toolchain::FlagPolicy;
-
-fs::path rebased(const fs::path& path, const fs::path& from, const fs::path& to) {
-  return path == from ? to : to / path.lexically_relative(from);
-}
-
-}  // namespace
 
 void Orders::write(const fs::path& buildFolder) const {
   std::vector<Record> records = policy.toRecords();
@@ -36,7 +29,7 @@ Orders Orders::read(const fs::path& buildFolder) {
 
 std::optional<fs::path> Orders::copyOf(const fs::path& original) const {
   for (const MirroredPath& path : mirrored) {
-    if (isInside(original, path.original)) return rebased(original, path.original, path.copy);
+    if (isInside(original, path.original)) return relocated(original, path.original, path.copy);
   }
   return std::nullopt;
 }
@@ -44,7 +37,7 @@ std::optional<fs::path> Orders::copyOf(const fs::path& original) const {
 fs::path Orders::originalOf(const fs::path& path) const {
   for (const MirroredPath& each : mirrored) {
     for (const fs::path& copy : {each.copy, resolvePath(each.copy)}) {
-      if (isInside(path, copy)) return rebased(path, copy, each.original);
+      if (isInside(path, copy)) return relocated(path, copy, each.original);
     }
   }
   return path;

@@ -40,8 +40,13 @@ void expectDebuggable(const fs::path& executable, const fs::path& source) {
   }
   EXPECT_THAT(files, testing::Contains(source.string()));
   const ptx::ElfFile elf(executable);
-  EXPECT_TRUE(contains(elf.section(".debug_line_str"), source.parent_path().native()) ||
-              contains(elf.section(".debug_line"), source.parent_path().native()));
+  const auto names = [&](const std::string& folder) {
+    return contains(elf.section(".debug_line_str"), folder) ||
+           contains(elf.section(".debug_line"), folder);
+  };
+  // The second is nvcc 13.2's spelling.
+  const std::string folder = source.parent_path();
+  EXPECT_TRUE(names(folder) || names(replaceAll(folder, "ë", "303253")));
 }
 
 std::string printing(const std::string& expression, const std::string& before) {

@@ -28,6 +28,17 @@ TEST(SavedFiles, Latin1AndAByteOrderMarkReadLikeUtf8) {
   }
 }
 
+TEST(SavedFiles, PathsThatNvccGarblesLeadBack) {
+  const Sandbox box(Files{{"größe.cpp", printing("1")}});
+  const std::vector<PathMapping> mappings = built(box / "größe.cpp").sourceMap;
+  const fs::path garbled = box.root().parent_path() / "Zo303253's $work, 2/gr303266303237e.cpp";
+  const auto first = std::ranges::find_if(
+      mappings, [&](const PathMapping& mapping) { return isInside(garbled, mapping.from); });
+  ASSERT_NE(first, mappings.end());
+  EXPECT_EQ(first->from, garbled);
+  EXPECT_EQ(first->to, box / "größe.cpp");
+}
+
 TEST(SavedFiles, Utf16IsRefusedByName) {
   const Sandbox box({{"a.cpp", asUtf16("int main() {}")}, {"commands.json", asUtf16("[]")}});
   EXPECT_THAT(buildErrorOf(box / "a.cpp"), HasSubstr("a.cpp is saved as UTF-16"));

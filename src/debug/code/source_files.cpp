@@ -125,7 +125,7 @@ const SourceFile& SourceFiles::named(const fs::path& path) {
 fs::path SourceFiles::mapped(const fs::path& path) const {
   const fs::path normal = path.lexically_normal();
   for (const auto& [from, to] : sourceMap_) {
-    if (isInside(normal, from)) return to / normal.lexically_relative(from);
+    if (isInside(normal, from)) return relocated(normal, from, to);
   }
   return path;
 }

@@ -76,6 +76,7 @@ void HostProgram::configure() {
   gdb_.attempt("-enable-pretty-printing");
   gdb_.console("handle SIGSTOP stop nopass");
   for (const auto& [from, to] : options_.sourceMap) {
+    if (isFile(to)) gdb_.attempt("-gdb-set basenames-may-differ on");
     gdb_.console("set substitute-path " + gdb::quote(from.string()) + " " +
                  gdb::quote(to.string()));
   }
