@@ -88,7 +88,8 @@ TEST_P(EndedBySignal, LeavesNothingBehind) {
 TEST(Lifetime, AKilledGdbIsReportedAndTheSessionGoesOn) {
   Session debug(kBehave);
   startSpinning(debug);
-  const std::vector<pid_t> gdbs = debug.descendants(testDevice() == "virtual" ? "gdb" : "cuda-gdb");
+  std::vector<pid_t> gdbs = debug.descendants("gdb");
+  if (gdbs.empty()) gdbs = debug.descendants("cuda-gdb");
   ASSERT_FALSE(gdbs.empty());
   for (const pid_t gdb : gdbs) ::kill(gdb, SIGKILL);
   debug.readUntil("ended unexpectedly");

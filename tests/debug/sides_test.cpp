@@ -1,7 +1,10 @@
 // Where the host's code and data meet the device's.
 
+#include "base/text.h"
 #include "debug/host/expression_parts.h"
 #include "session.h"
+#include "support/sandbox.h"
+#include "toolchain/debuggers.h"
 
 namespace warpstep::test {
 namespace {
@@ -30,7 +33,7 @@ class DeviceDataOnTheHost : public testing::Test {
   }
 };
 
-TEST_F(DeviceDataOnTheHost, IsReadInAnyExpression) {
+void expectToReadDeviceData() {
   Session debug(kSides);
   debug("break " + debug.at("LAUNCH"));
   debug("run");
@@ -43,6 +46,15 @@ TEST_F(DeviceDataOnTheHost, IsReadInAnyExpression) {
   EXPECT_EQ(debug.value("total + 1"), "6");
   EXPECT_THAT(debug("info globals"),
               AllOf(HasSubstr("table = {0.5, 8, 1.5}\n"), HasSubstr("total = 5\n")));
+}
+
+TEST_F(DeviceDataOnTheHost, IsReadInAnyExpressionWithGdbOrCudaGdb) {
+  expectToReadDeviceData();
+  const Sandbox box(
+      Files{{"gdb", "#!/bin/sh\nexec " + shellQuote(toolchain::findCudaDebugger().native()) +
+                        " \"$@\"\n"}});
+  const ScopedVariable path("PATH", box.root().string() + ":" + std::getenv("PATH"));
+  expectToReadDeviceData();
 }
 
 TEST_F(DeviceDataOnTheHost, IsIndexedInAVectorOfThrusts) {

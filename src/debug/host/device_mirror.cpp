@@ -51,29 +51,44 @@ std::string DeviceMirror::prepare(const std::string& expression) {
   return rewritten;
 }
 
-/// nvcc gives the host a variable of the same name, which holds zeros or a pointer.
+uint64_t DeviceMirror::numberOf(const std::string& expression) {
+  const auto result = gdb_.attempt("-data-evaluate-expression " + gdb::quote(expression));
+  return result ? (*result)["value"].number() : 0;
+}
+
+/// nvcc gives the host a variable of the same name, which holds zeros or a pointer. cuda-gdb, which
+/// serves where there is no gdb, follows that pointer unasked, and knows the type of a variable in
+/// a namespace only under its bare name.
 std::optional<std::string> DeviceMirror::standInFor(const std::string& name) {
-  std::string account;
+  uint64_t address = 0;
+  std::string symbol;
+  std::string typed = name;
   try {
-    account = gdb_.console("info address " + name);
+    const std::string account = gdb_.console("info address " + name);
+    if (contains(account, "without debugging")) typed = name.substr(name.rfind(':') + 1);
+    address = std::strtoull(account.substr(std::min(account.rfind("0x"), account.size())).c_str(),
+                            nullptr, 16);
+    symbol = gdb_.console(fmt::format("info symbol {:#x}", address));
   } catch (const gdb::CommandError&) {
     return std::nullopt;
   }
-  const std::string full = ptx::dwarf::withoutHiddenNamespaces(
-      std::string(textBetween(account, "Symbol \"", "\" is static storage")));
+  const std::string full =
+      ptx::dwarf::withoutHiddenNamespaces(symbol.substr(0, symbol.find(" in section ")));
   if (!warpstep::holds(code_.variableNames(), full)) return std::nullopt;
   const std::vector<Home> homes = device_.homesOf(full);
   if (homes.empty()) {
     throw gdb::CommandError(
         fmt::format("`{}` is the device's, and the program has not loaded it there yet", name));
   }
-  if (homes.front().isManaged) return "(*" + name + ")";
+  if (homes.front().isManaged) {
+    return numberOf("(unsigned long)&" + typed) == address ? "(*" + typed + ")" : typed;
+  }
   if (homes.size() > 1) {
     throw gdb::CommandError(
         fmt::format("{} source files each have their own `{}` on the device", homes.size(), name),
         "Look at it from a kernel's frame.");
   }
-  return fmt::format("(*(__typeof__(&{})){:#x})", name, homes.front().address);
+  return fmt::format("(*(__typeof__(&{})){:#x})", typed, homes.front().address);
 }
 
 /// A vector's `operator[]` is seldom in the program, and Thrust's gives no value.
@@ -89,10 +104,6 @@ std::optional<std::string> DeviceMirror::elementsOf(const std::string& name) {
 }
 
 void DeviceMirror::copy(const std::string& object, bool mustExist) {
-  const auto numberOf = [&](const std::string& text) {
-    const auto result = gdb_.attempt("-data-evaluate-expression " + gdb::quote(text));
-    return result ? (*result)["value"].number() : 0;
-  };
   const uint64_t address = numberOf("(unsigned long)&(" + object + ")");
   if (address == 0 || !holds(address)) return;
   std::string bytes;
