@@ -112,9 +112,9 @@ class SanitizerRuns {
 
     const SanitizerLog log = parseSanitizerLog(isFile(logFile) ? readFile(logFile) : "");
     for (const auto& finding : findingsOf(log, watch.allocations(), supervisor_.reports())) {
-      if (finding.culprit && !matchesKernel(options_.kernelPattern, finding.culprit->kernel))
-        continue;
-      supervisor_.report(finding);
+      const bool isLeftOut = tool == "initcheck" && finding.culprit &&
+                             !matchesKernel(options_.kernelPattern, finding.culprit->kernel);
+      if (!isLeftOut) supervisor_.report(finding);
     }
     if (fault && reportFault && log.reports.empty()) reportFault(*fault);
     if (end.signal == SIGINT || end.signal == SIGTERM) throw interruptedError();

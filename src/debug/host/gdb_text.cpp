@@ -57,11 +57,9 @@ std::string withoutSymbolsNearNull(std::string_view value) {
   std::string text(value);
   for (size_t at = 0; (at = text.find("0x", at)) != std::string::npos; at += 2) {
     const size_t open = text.find_first_not_of("0123456789abcdef", at + 2);
+    if (open > at + 2 + kMaxDigits || text.compare(open, 2, " <") != 0) continue;
     const bool isInString = std::count(text.begin(), text.begin() + at, '"') % 2 != 0;
-    if (open > at + 2 + kMaxDigits || isInString || text.compare(open, 2, " <") != 0 ||
-        text.compare(open, 8, " <error:") == 0) {
-      continue;
-    }
+    if (isInString || text.compare(open, 8, " <error:") == 0) continue;
     int depth = 0;
     size_t end = open + 1;
     do {
