@@ -4,7 +4,7 @@ import { execFileSync, spawn } from 'node:child_process';
 import * as fs from 'node:fs';
 import * as path from 'node:path';
 import { checkout } from '../tools/places';
-import { shows, stageWorkspace } from '../tools/workbench';
+import { eventually, shows, stageWorkspace } from '../tools/workbench';
 import { andThen, code, scenario, useWindow } from './scenarios';
 
 const folder = stageWorkspace('controls', {
@@ -28,23 +28,48 @@ function clickInToolbar(icon: string): Promise<void> {
   return code.page.locator(`.debug-toolbar .codicon-debug-${icon}`).click();
 }
 
-async function chooseForVariable(name: string, action: string): Promise<void> {
-  await code.variable(name).click({ button: 'right' });
-  const item = code.page.getByRole('menuitem', { name: action });
-  await item.hover();
-  await code.press('Enter');
+const briefly = { timeout: 5000 };
+
+/** VS Code redraws after each stop, which closes any menu or input box that has just opened. */
+function persistently(attempt: () => Promise<void>): Promise<void> {
+  return eventually(() => attempt().then(() => 'done', String), 'done');
 }
 
-async function typeAndEnter(text: string): Promise<void> {
+function setVariable(name: string, value: string): Promise<void> {
+  return persistently(async () => {
+    await code.variable(name).dblclick(briefly);
+    const input = code.page.locator('.debug-variables input');
+    await input.fill(value, briefly);
+    await input.press('Enter', briefly);
+    await code.variable(name).filter({ hasText: value }).waitFor(briefly);
+  });
+}
+
+function breakOnChange(name: string): Promise<void> {
+  const breakpoints = code.page.locator('.debug-breakpoints');
+  return persistently(async () => {
+    await code.press('Escape');
+    await code.variable(name).click({ button: 'right', ...briefly });
+    await code.page.getByRole('menuitem', { name: 'Break on Value Change' }).hover(briefly);
+    await code.press('Enter');
+    await breakpoints.locator('.monaco-list').press('End', briefly);
+    await breakpoints.getByText(name).first().waitFor(briefly);
+  });
+}
+
+async function addBreakpoint(marker: string, kind: string, text: string): Promise<void> {
+  await persistently(async () => {
+    await code.goToMarker(past, marker);
+    await code.command(`Debug: Add ${kind}`);
+    await code.page.locator('.breakpoint-widget .monaco-editor.focused').waitFor(briefly);
+  });
   await code.page.keyboard.insertText(text);
   await code.press('Enter');
 }
 
 scenario('a condition stops a late thread, and Run to Cursor follows it', async () => {
-  await code.goToMarker(past, 'SUM');
-  await code.command('Debug: Add Conditional Breakpoint');
-  await code.page.locator('.breakpoint-widget .monaco-editor.focused').waitFor();
-  await typeAndEnter('at == 200');
+  await addBreakpoint('SUM', 'Conditional Breakpoint', 'at == 200');
+  await code.page.locator('.codicon-debug-breakpoint-conditional').first().waitFor();
   await code.press('F5');
   await shows(code.variable('at'), '200');
   await code.goToMarker(past, 'LOCAL');
@@ -64,13 +89,8 @@ andThen('Step Back and Reverse bring earlier values back', async () => {
 });
 
 andThen('a variable is set, and a change of it stops the kernel', async () => {
-  await code.variable('sum').dblclick();
-  await code.page.locator('.debug-variables input').fill('1000');
-  await code.press('Enter');
-  await shows(code.variable('sum'), '1000');
-  await chooseForVariable('sum', 'Break on Value Change');
-  await code.page.locator('.debug-breakpoints .monaco-list').press('End');
-  await shows(code.page.locator('.debug-breakpoints'), /sum/);
+  await setVariable('sum', '1000');
+  await breakOnChange('sum');
   await clickInToolbar('continue');
   await shows(code.variable('sum'), '1001');
   await code.command('Remove All Breakpoints');
@@ -93,12 +113,10 @@ andThen('the Disassembly view shows PTX and steps by instruction', async () => {
 });
 
 andThen('a logpoint names its thread, and Restart starts over', async () => {
-  await code.goToMarker(past, 'STRAY');
-  await code.command('Debug: Add Logpoint');
-  await code.page.locator('.breakpoint-widget .monaco-editor.focused').waitFor();
-  await typeAndEnter('stray at {at}');
+  await addBreakpoint('STRAY', 'Logpoint', 'stray at {at}');
   await code.goToMarker(past, 'COPY');
   await code.press('F9');
+  await code.page.locator('.glyph-margin-widgets .codicon-debug-breakpoint').first().waitFor();
   await clickInToolbar('restart');
   await standsAt('COPY');
   await code.command('Debug Console: Focus on Debug Console View');
