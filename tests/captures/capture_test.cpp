@@ -85,6 +85,12 @@ TEST_F(Captures, ThoseOfACardReplayToTheSameResults) {
                     HasSubstr("thread (6,1,0) in"), HasSubstr("// BREAK")));
 }
 
+// Of `sample` in textures.cu's scenario `arrays`, with the virtual GPU's texture object.
+TEST_F(Captures, OneOfVersion1WithATextureReplaysToTheSameResults) {
+  EXPECT_THAT(runWarpstep({"run", testFile("captures/fixtures/texture-virtual.wscap")}).errors,
+              HasSubstr("equal those on the virtual GPU"));
+}
+
 TEST_F(Captures, WhatGoesWrongIsExplainedAndNoFileIsLost) {
   const Captured missed = save("run", {tour});
   EXPECT_EQ(missed.termination.exitCode, 125);

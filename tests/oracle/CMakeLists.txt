@@ -1,4 +1,5 @@
 warpstep_tests(vgpu)
+add_dependencies(oracle_tests warpstep)
 
 # Run on a machine with a GPU; docs/virtual-gpu.md says how.
 add_executable(record_oracle EXCLUDE_FROM_ALL programs/record.cpp forms.cpp inputs.cpp)

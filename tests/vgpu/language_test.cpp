@@ -51,6 +51,7 @@ TEST_P(Language, TheToolkitsLibrariesWork) {
                                    .width = 3,
                                    .channelBytes = 1,
                                    .kind = ChannelKind::Unsigned,
+                                   .isLinearMemory = true,
                                    .hasNormalisedCoordinates = true,
                                    .readsNormalised = true});
   EXPECT_EQ(faultText(runToEnd(gpu.request("textures", 1, 1, {plane, bytes}))), "");

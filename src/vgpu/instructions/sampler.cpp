@@ -10,29 +10,22 @@
 
 #include "vgpu/instructions/bits.h"
 #include "vgpu/instructions/float_formats.h"
+#include "vgpu/instructions/texel_formats.h"
 #include "vgpu/machine/lane_memory.h"
 
 namespace warpstep::vgpu {
 namespace {
 
-/// The hardware keeps 8 bits of a filter's weights.
-constexpr double kWeightSteps = 256;
-
 using Weights = std::array<float, kWarpSize>;
 using Offsets = std::array<uint64_t, kWarpSize>;
 using Sums = std::array<std::array<double, kWarpSize>, 4>;
 
-/// Along one axis, the two texels round each point and their weights.
+/// Along one axis, the two texels round each point.
 struct Neighbours {
   std::array<Row, 2> indices;
-  std::array<Weights, 2> weights;
+  Row fraction;  ///< The second one's share, of kWeightSteps.
 };
 using Footprints = std::array<Neighbours, 3>;
-
-bool givesFloats(const TextureDescriptor& texture) {
-  return texture.kind == ChannelKind::Float ||
-         (texture.readsNormalised && texture.channelBytes < 4);
-}
 
 /// Indices that repeat must be within twice the size of the origin, and a little more.
 [[gnu::always_inline]] inline void applyMode(Row& indices, int32_t size, AddressMode mode) {
@@ -50,38 +43,77 @@ bool givesFloats(const TextureDescriptor& texture) {
   }
 }
 
+/// The hardware cuts a normalised coordinate to a multiple of one over this. So 3.0f / 7 lies in
+/// the third of seven texels, though the float is a little more than three sevenths.
+double coordinateSteps(const TextureDescriptor& texture, unsigned axes) {
+  const uint32_t longest = axes < 3 ? std::max(texture.width, texture.height)
+                                    : 4 * std::max({texture.width, texture.height, texture.depth});
+  return longest <= 8192 ? 1 << 21 : longest <= 65536 ? 1 << 22 : 1 << 23;
+}
+
+/// `steps` is that of normalised coordinates, and 0 for others.
 [[gnu::target_clones("avx2", "default")]] void findNeighbours(const Row& position, int32_t size,
-                                                              bool isNormalised, bool isLinear,
+                                                              double steps, bool isLinear,
                                                               AddressMode mode, Neighbours& found) {
   constexpr double kFarAway = 1 << 30;
   const bool repeats = mode == AddressMode::Wrap || mode == AddressMode::Mirror;
-  const double scale = isNormalised ? size : 1;
+  const double scale = steps != 0 ? size / steps : 1;
 #pragma GCC ivdep
   for (unsigned lane = 0; lane < kWarpSize; ++lane) {
-    double at = std::bit_cast<float>(position[lane]);
+    double at = std::bit_cast<float>(flushSubnormal(position[lane]));
     if (repeats) at -= 2 * std::trunc(at / 2);
-    at = std::isnan(at) ? 0 : at * scale;
+    if (steps != 0) at = std::floor(at * steps) * scale;
+    at = std::isnan(at) ? 0 : at;
     at = at > kFarAway ? kFarAway : at;
     at = at < -kFarAway ? -kFarAway : at;
     if (isLinear) at = std::floor((at - 0.5) * kWeightSteps + 0.5) / kWeightSteps;
     const double first = std::floor(at);
     found.indices[0][lane] = static_cast<int32_t>(first);
     found.indices[1][lane] = static_cast<int32_t>(first) + 1;
-    found.weights[1][lane] = static_cast<float>(at - first);
-    found.weights[0][lane] = 1 - static_cast<float>(at - first);
+    found.fraction[lane] = static_cast<int32_t>((at - first) * kWeightSteps);
   }
   applyMode(found.indices[0], size, mode);
-  if (isLinear) applyMode(found.indices[1], size, mode);
+  if (!isLinear) return;
+  applyMode(found.indices[1], size, mode);
+  if (mode != AddressMode::Clamp) return;
+  for (unsigned lane = 0; lane < kWarpSize; ++lane) {
+    found.fraction[lane] &= predicate(found.indices[0][lane] != found.indices[1][lane]);
+  }
+}
+
+/// The hardware shares whole steps out along z, then x, then y, and rounds each time. Bit 0 of
+/// `corner` is x. Returns whether any lane gives it weight.
+[[gnu::target_clones("avx2", "default")]] bool weighCorner(const Footprints& footprints,
+                                                           unsigned corner, Weights& weights) {
+  const auto share = [](uint32_t whole, uint32_t fraction, bool isSecond, uint32_t tie) {
+    const uint32_t second = (whole * fraction + kWeightSteps / 2 - 1 + tie) / kWeightSteps;
+    return isSecond ? second : whole - second;
+  };
+  uint32_t any = 0;
+#pragma GCC ivdep
+  for (unsigned lane = 0; lane < kWarpSize; ++lane) {
+    uint32_t steps = share(kWeightSteps, footprints[2].fraction[lane], (corner & 4) != 0, 1);
+    steps = share(steps, footprints[0].fraction[lane], (corner & 1) != 0, 1);
+    steps = share(steps, footprints[1].fraction[lane], (corner & 2) != 0, corner & 1);
+    weights[lane] = static_cast<float>(static_cast<int32_t>(steps)) / kWeightSteps;
+    any |= steps;
+  }
+  return any != 0;
 }
 
 /// Turns a lane's direction into normalised coordinates on the face that it points at.
-void projectOnCube(TexturePoints& points, unsigned lane) {
+void projectOnCube(TexturePoints& points, unsigned lane, uint32_t layers) {
   const auto along = [&](size_t axis) { return std::bit_cast<float>(points.position[axis][lane]); };
-  const auto [x, y, z] = std::array{along(0), along(1), along(2)};
+  const float scale = 1 / std::max({std::abs(along(0)), std::abs(along(1)), std::abs(along(2))});
+  const auto [x, y, z] = std::array{along(0) * scale, along(1) * scale, along(2) * scale};
+  const auto across = [](float slope) {
+    constexpr float kSteps = 1 << 23;
+    return std::bit_cast<uint32_t>(std::floor(slope * kSteps) / (2 * kSteps) + 0.5F);
+  };
   const auto onFace = [&](unsigned face, float major, float s, float t) {
-    points.position[0][lane] = std::bit_cast<uint32_t>((s / std::abs(major) + 1) / 2);
-    points.position[1][lane] = std::bit_cast<uint32_t>((t / std::abs(major) + 1) / 2);
-    points.layer[lane] = 6 * points.layer[lane] + face + (major < 0 ? 1 : 0);
+    points.position[0][lane] = across(s);
+    points.position[1][lane] = across(t);
+    points.layer[lane] = 6 * std::min(points.layer[lane], layers - 1) + face + (major < 0 ? 1 : 0);
   };
   if (std::abs(x) > std::abs(y) && std::abs(x) > std::abs(z)) {
     onFace(0, x, x < 0 ? z : -z, -y);
@@ -99,21 +131,24 @@ unsigned findFootprints(const TextureDescriptor& texture, const TexturePoints& g
   TexturePoints onFaces;
   if (isCube) {
     onFaces = given;
-    for (unsigned lane = 0; lane < kWarpSize; ++lane) projectOnCube(onFaces, lane);
+    for (unsigned lane = 0; lane < kWarpSize; ++lane)
+      projectOnCube(onFaces, lane, texture.depth / 6);
   }
   const TexturePoints& points = isCube ? onFaces : given;
   const unsigned axes = isCube ? 2 : static_cast<unsigned>(given.geometry) + 1;
   const bool isNormalised = texture.hasNormalisedCoordinates || isCube;
   const std::array<uint32_t, 3> sizes = {texture.width, texture.height, texture.depth};
   footprints[1].indices[0].fill(0);
+  for (unsigned axis = axes; axis < footprints.size(); ++axis) footprints[axis].fraction.fill(0);
   for (unsigned lane = 0; lane < kWarpSize; ++lane) {
     footprints[2].indices[0][lane] = std::min(points.layer[lane], sizes[2] - 1);
   }
   for (unsigned axis = 0; axis < axes; ++axis) {
     AddressMode mode = texture.addressModes[axis];
-    if (isCube || (!isNormalised && mode != AddressMode::Border)) mode = AddressMode::Clamp;
-    findNeighbours(points.position[axis], static_cast<int32_t>(sizes[axis]), isNormalised, isLinear,
-                   mode, footprints[axis]);
+    if (!isNormalised && mode != AddressMode::Border) mode = AddressMode::Clamp;
+    findNeighbours(points.position[axis], static_cast<int32_t>(sizes[axis]),
+                   isNormalised ? coordinateSteps(texture, axes) : 0, isLinear, mode,
+                   footprints[axis]);
   }
   return axes;
 }
@@ -164,32 +199,6 @@ void readChannel(const std::byte* first, const Offsets& offsets, Row& words) {
     Channel raw;
     std::memcpy(&raw, first + offsets[lane], sizeof raw);
     words[lane] = raw;
-  }
-}
-
-/// Of a channel that is narrower than a word.
-[[gnu::target_clones("avx2", "default")]] void widenChannel(const TextureDescriptor& texture,
-                                                            bool isColour, Row& words) {
-  if (texture.kind == ChannelKind::Float) {
-    for (uint32_t& word : words.words) word = std::bit_cast<uint32_t>(Half::widen(word));
-    return;
-  }
-  const unsigned spareBits = 32 - 8 * texture.channelBytes;
-  const bool isSigned = texture.kind == ChannelKind::Signed;
-  if (isSigned) {
-    for (uint32_t& word : words.words) word = static_cast<int32_t>(word << spareBits) >> spareBits;
-  }
-  if (!givesFloats(texture)) return;
-  const auto highest = static_cast<float>(UINT32_MAX >> (spareBits + (isSigned ? 1 : 0)));
-  for (uint32_t& word : words.words) {
-    const float value = static_cast<float>(static_cast<int32_t>(word)) / highest;
-    word = std::bit_cast<uint32_t>(value < -1 ? -1.0F : value);
-  }
-  if (!texture.isSrgb || !isColour) return;
-  for (uint32_t& word : words.words) {
-    const auto value = std::bit_cast<float>(word);
-    word = std::bit_cast<uint32_t>(value <= 0.04045F ? value / 12.92F
-                                                     : std::pow((value + 0.055F) / 1.055F, 2.4F));
   }
 }
 
@@ -247,11 +256,12 @@ void Sampler::fetch(const Row& x, const Row& y, const Row& z, bool hasBorder,
       words.fill(0);
       continue;
     }
-    if (inside != 0) read(first + channel * bytes, offsets, words);
-    if (inside != 0 && bytes < 4) widenChannel(texture_, channel < 3, words);
-    for (const unsigned lane : EachLane{lanes_ & ~inside}) {
-      words[lane] = hasBorder ? std::bit_cast<uint32_t>(texture_.borderColour[channel]) : 0;
+    inside != 0 ? read(first + channel * bytes, offsets, words) : words.fill(0);
+    if (const LaneMask outside = lanes_ & ~inside; outside != 0) {
+      const uint32_t border = hasBorder ? borderBits(texture_, channel) : 0;
+      for (const unsigned lane : EachLane{outside}) words[lane] = border;
     }
+    if (bytes < 4) widenChannel(texture_, channel, words);
   }
 }
 
@@ -270,22 +280,17 @@ void Sampler::sample(const TexturePoints& points, Texels& texels) const {
   Sums sums;
   std::fill_n(sums.begin(), texture_.channels, Sums::value_type{});
   for (unsigned corner = 0; corner < 1U << axes; ++corner) {
-    Weights weights = footprints[0].weights[corner & 1];
-    for (unsigned axis = 1; axis < axes; ++axis) {
-      const Weights& along = footprints[axis].weights[corner >> axis & 1];
-      for (unsigned lane = 0; lane < kWarpSize; ++lane) weights[lane] *= along[lane];
-    }
+    Weights weights;
     // Points often lie on the centres of texels.
-    uint32_t matters = corner == 0 ? 1 : 0;
-    for (const float weight : weights) matters |= std::bit_cast<uint32_t>(weight);
-    if (matters == 0) continue;
+    if (!weighCorner(footprints, corner, weights) && corner != 0) continue;
     fetchCorner(corner);
     addWeighted(texels, weights, texture_.channels, sums);
   }
   roundSums(sums, texture_.channels, texels);
 }
 
-void Sampler::sampleLevels(const TexturePoints& points, const Row& levels, Texels& texels) const {
+void Sampler::sampleLevels(const TexturePoints& points, const Levels& levels,
+                           Texels& texels) const {
   constexpr unsigned kMaxLevel = 32;
   if (texture_.nextLevel == 0) {
     sample(points, texels);
@@ -294,9 +299,10 @@ void Sampler::sampleLevels(const TexturePoints& points, const Row& levels, Texel
   const bool blends = texture_.levelFilter == FilterMode::Linear && givesFloats(texture_);
   Weights wanted;
   for (unsigned lane = 0; lane < kWarpSize; ++lane) {
-    float level = std::bit_cast<float>(levels[lane]) + texture_.levelBias;
-    level = std::fmax(std::fmin(std::fmax(level, texture_.minLevel), texture_.maxLevel), 0.0F);
-    wanted[lane] = blends ? level : std::floor(level + 0.5F);
+    const float level =
+        std::fmax(std::fmin(std::fmax(levels[lane], texture_.minLevel), texture_.maxLevel), 0.0F);
+    wanted[lane] =
+        blends ? std::floor(level * kWeightSteps) / kWeightSteps : std::floor(level + 0.5F);
   }
   Sums sums{};
   Texels part{};

@@ -7,6 +7,9 @@
 
 namespace warpstep::vgpu {
 
+/// The hardware keeps 8 bits of a filter's weights, and of a mipmap's level.
+inline constexpr uint32_t kWeightSteps = 256;
+
 /// In the order of PTX's names: 1d, 2d, 3d, cube.
 enum class Geometry : uint8_t { Line, Plane, Volume, Cube };
 
@@ -14,6 +17,9 @@ enum class Geometry : uint8_t { Line, Plane, Volume, Cube };
 using Texels = std::array<Row, 4>;
 /// Likewise, of three axes.
 using Coordinates = std::array<Row, 3>;
+
+/// Of a mipmap, for every lane.
+using Levels = std::array<float, kWarpSize>;
 
 struct TexturePoints {
   Coordinates position;
@@ -34,7 +40,7 @@ class Sampler {
   void fetch(const Row& x, const Row& y, const Row& z, bool hasBorder, Texels& texels) const;
   void sample(const TexturePoints& points, Texels& texels) const;
   /// From a mipmap.
-  void sampleLevels(const TexturePoints& points, const Row& levels, Texels& texels) const;
+  void sampleLevels(const TexturePoints& points, const Levels& levels, Texels& texels) const;
   /// One channel of each of the four texels that a linear filter would use.
   void gather(const TexturePoints& points, unsigned channel, Texels& texels) const;
 

@@ -21,7 +21,9 @@ struct TextureForm {
   Lookup lookup : 2;
   Overrun overrun : 2;
   uint8_t channel : 2;  ///< To gather.
-  uint8_t size;         ///< Of a surface's access.
+  bool isLayered : 1;
+  bool hasLevel : 1;  ///< Given, or from gradients. Only then does the bias count.
+  uint8_t size : 6;   ///< Of a surface's access.
 };
 
 /// Every step reads these, in this order, and then what is its own.
@@ -68,19 +70,68 @@ const Op* forEachObject(LaneState& lanes, const Op* op) {
   return op + 1;
 }
 
-void findLevels(const Request& request, Row& levels) {
+using Vector = std::array<float, 3>;
+
+/// As the hardware estimates it.
+float lengthOf(Vector vector) {
+  for (float& part : vector) part = std::isnan(part) ? 0 : std::abs(part);
+  std::ranges::sort(vector);
+  return vector[2] + vector[1] * 11 / 32 + vector[0] / 4;
+}
+
+Vector vectorAt(const Request& request, unsigned firstRead, unsigned lane) {
+  return std::bit_cast<Vector>(std::array{request.row(firstRead)[lane],
+                                          request.row(firstRead + 1)[lane],
+                                          request.row(firstRead + 2)[lane]});
+}
+
+Vector sumOf(Vector first, const Vector& second, float factor = 1) {
+  for (size_t axis = 0; axis < first.size(); ++axis) first[axis] += factor * second[axis];
+  return first;
+}
+
+Vector onUnitCube(const Vector& direction) {
+  return sumOf(
+      {}, direction,
+      0.5F / std::max({std::abs(direction[0]), std::abs(direction[1]), std::abs(direction[2])}));
+}
+
+/// A gradient in texels.
+Vector stepOf(const Request& request, unsigned firstRead, unsigned lane) {
   const TextureDescriptor& texture = request.sampler.texture();
-  for (unsigned lane = 0; lane < kWarpSize; ++lane) {
-    const auto texels = [&](unsigned read, uint32_t size) {
-      return std::bit_cast<float>(request.row(read)[lane]) * static_cast<float>(size);
-    };
-    const auto lengthAt = [&](unsigned first) {
-      return std::hypot(texels(first, texture.width), texels(first + 1, texture.height),
-                        texels(first + 2, texture.depth));
-    };
-    levels[lane] =
-        std::bit_cast<uint32_t>(std::log2(std::max(lengthAt(Extra), lengthAt(Extra + 3))));
+  const auto [width, height, depth] =
+      Vector{static_cast<float>(texture.width), static_cast<float>(texture.height),
+             static_cast<float>(texture.depth)};
+  const Vector step = vectorAt(request, firstRead, lane);
+  if (request.form.geometry == Geometry::Cube) {
+    const Vector from = vectorAt(request, Position, lane);
+    return sumOf({}, sumOf(onUnitCube(sumOf(from, step)), onUnitCube(from), -1), width);
   }
+  return {step[0] * width, step[1] * height, step[2] * depth};
+}
+
+/// The hardware takes the longest of a pixel's sides and, scaled, its diagonals.
+float levelOfGradients(const Request& request, unsigned lane) {
+  constexpr float kDiagonalShare = 11.0F / 16;
+  const Vector across = stepOf(request, Extra, lane);
+  const Vector down = stepOf(request, Extra + 3, lane);
+  return std::log2(
+      std::max({lengthOf(across), lengthOf(down), kDiagonalShare * lengthOf(sumOf(across, down)),
+                kDiagonalShare * lengthOf(sumOf(across, down, -1))}));
+}
+
+Levels levelsOf(const Request& request) {
+  Levels levels{};
+  const TextureDescriptor& texture = request.sampler.texture();
+  if (!request.form.hasLevel || texture.nextLevel == 0) return levels;
+  for (const unsigned lane : EachLane{request.lanes}) {
+    const float level = request.form.lookup == Lookup::Gradient
+                            ? levelOfGradients(request, lane)
+                            : std::bit_cast<float>(request.row(Extra)[lane]);
+    levels[lane] = texture.levelBias;
+    if (!std::isnan(level)) levels[lane] += std::trunc(level * kWeightSteps) / kWeightSteps;
+  }
+  return levels;
 }
 
 /// Of whole coordinates, the layer is the third.
@@ -91,6 +142,11 @@ const Row& sliceOf(const Request& request) {
 void readTexture(const Request& request, Texels& texels) {
   const Sampler& sampler = request.sampler;
   if (request.form.lookup == Lookup::Fetch) {
+    if (request.form.geometry == Geometry::Line && !request.form.isLayered &&
+        !sampler.texture().isLinearMemory) {
+      texels = {};  // As a card's tex1Dfetch of an array.
+      return;
+    }
     sampler.fetch(request.row(Position), request.row(Position + 1), sliceOf(request),
                   /*hasBorder=*/false, texels);
     return;
@@ -100,13 +156,16 @@ void readTexture(const Request& request, Texels& texels) {
     copyRow(points.position[axis], request.row(Position + axis));
   copyRow(points.layer, request.row(Layer));
   points.geometry = request.form.geometry;
+  // The hardware reads a plain line as a plane at y = 0, where half of a filter lies on the border.
+  if (points.geometry == Geometry::Line && !request.form.isLayered &&
+      sampler.texture().addressModes[1] == AddressMode::Border) {
+    points.geometry = Geometry::Plane;
+  }
   if (request.form.lookup == Lookup::Gather) {
     sampler.gather(points, request.form.channel, texels);
     return;
   }
-  Row levels = request.row(Extra);
-  if (request.form.lookup == Lookup::Gradient) findLevels(request, levels);
-  sampler.sampleLevels(points, levels, texels);
+  sampler.sampleLevels(points, levelsOf(request), texels);
 }
 
 /// A surface's first coordinate counts bytes. Nothing where the access is to be left out.
@@ -153,9 +212,8 @@ void accessSurface(const Request& request, Texels& results) {
 
 /// `channel` picks the width, height or depth.
 void querySize(const Request& request, Texels& results) {
-  const TextureDescriptor& texture = request.sampler.texture();
   results = {};
-  results[0].fill(std::array{texture.width, texture.height, texture.depth}[request.form.channel]);
+  results[0].fill(request.sampler.texture().reportedSize[request.form.channel]);
 }
 
 /// The first `count` of a vector's words, and zeros up to three.
@@ -176,6 +234,7 @@ std::vector<Slot> readPlace(Decoder& d, size_t operand, Type coordinateType, Tex
   const unsigned choice = d.takeRequired({"1d", "2d", "3d", "cube", "a1d", "a2d", "a3d", "acube"});
   form.geometry = static_cast<Geometry>(choice % 4);
   const bool isLayered = choice >= 4;
+  form.isLayered = isLayered;
   const std::vector<ptx::Operand>& parts = d.operand(operand).parts;
   require(parts.size() == 2);
   const std::span<const ptx::Operand> coordinates =
@@ -201,6 +260,7 @@ void decodeTexture(Decoder& d) {
   std::vector<Slot> reads = readPlace(d, 1, coordinateType, form);
   const unsigned mode = d.takeOneOf({"base", "level", "grad"}).value_or(0);
   require(d.operandCount() == 2 + mode);
+  form.hasLevel = mode != 0;
   if (d.name() == "tld4") {
     form.lookup = Lookup::Gather;
     form.channel = d.takeRequired({"r", "g", "b", "a"});
@@ -211,8 +271,8 @@ void decodeTexture(Decoder& d) {
     for (const size_t operand : {2, 3}) {
       appendAxes(d, d.elements(operand), axesOf(form.geometry), Type::F32, reads);
     }
-  } else {
-    reads.push_back(mode == 1 ? d.read(2, Type::F32).low() : d.constant(0));
+  } else if (mode == 1) {
+    reads.push_back(d.read(2, Type::F32).low());
   }
   const Handler run = vectorised<forEachObject<readTexture>>(d.builder().options().vectors);
   const std::vector<Slot> texel = emit(d, run, std::move(reads), form, 4);
@@ -237,9 +297,10 @@ void decodeSurface(Decoder& d) {
   const Type type = d.takeType();
   TextureForm form{};
   form.overrun = static_cast<Overrun>(d.takeRequired({"trap", "clamp", "zero"}));
-  form.size = length * sizeOf(type);
+  const unsigned size = length * sizeOf(type);
+  form.size = size;
   const std::span<const ptx::Operand> values = d.elements(isLoad ? 0 : 1);
-  require(form.size <= sizeof(Texels) / kWarpSize && values.size() == length);
+  require(size <= sizeof(Texels) / kWarpSize && values.size() == length);
   std::vector<Slot> reads = readPlace(d, isLoad ? 1 : 0, Type::S32, form);
   if (isLoad) {
     const std::vector<Slot> words =

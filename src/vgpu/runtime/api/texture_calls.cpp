@@ -32,6 +32,8 @@ struct Sampling {
   float levelBias = 0;
   float minLevel = 0;
   float maxLevel = 0;
+  uint32_t disablesTrilinearShortcut = 0;
+  uint32_t isSeamless = 0;
 };
 
 /// What a handle points at: kernels read the first member, and the queries the others.
@@ -41,6 +43,16 @@ struct TextureObject {
   Sampling sampling;
 };
 
+std::array<uint32_t, 3> reportedSizeOf(const Array& array) {
+  const auto width = static_cast<uint32_t>(array.extent.width);
+  const auto height = static_cast<uint32_t>(array.extent.height);
+  const auto depth = static_cast<uint32_t>(array.extent.depth);
+  if ((array.flags & Array::kCubemap) != 0) {
+    return {width, height, (array.flags & Array::kLayered) != 0 ? depth / 6 : 0};
+  }
+  return {width, height != 0 ? height : depth, height != 0 ? depth : 0};
+}
+
 TextureDescriptor layoutOf(const Array& array) {
   const Extent bytes = array.bytes();
   return {.address = array.rows.address,
@@ -49,6 +61,7 @@ TextureDescriptor layoutOf(const Array& array) {
           .width = static_cast<uint32_t>(array.extent.width),
           .height = static_cast<uint32_t>(bytes.height),
           .depth = static_cast<uint32_t>(bytes.depth),
+          .reportedSize = reportedSizeOf(array),
           .channels = static_cast<uint8_t>(array.format.channels()),
           .channelBytes = static_cast<uint8_t>(array.format.bits[0] / 8),
           .kind = static_cast<ChannelKind>(array.format.kind)};
@@ -70,6 +83,7 @@ TextureDescriptor layoutOfMemory(Call& call, const Resource& resource) {
           "the texture's memory is not on the device");
   TextureDescriptor layout = layoutOf(rows);
   layout.isLinearMemory = isLinear;
+  layout.reportedSize = {layout.width, isLinear ? 0 : layout.height, 0};
   return layout;
 }
 
@@ -108,10 +122,13 @@ void applySampling(const Sampling& sampling, TextureDescriptor& level) {
   level.maxLevel = sampling.maxLevel;
 }
 
-uint64_t createObject(Call& call, const Resource& resource, const Sampling& sampling) {
+uint64_t createObject(Call& call, const Resource& resource, const Sampling& sampling,
+                      bool isSurface) {
   std::vector<TextureObject> levels;
   for (TextureDescriptor& level : levelsOf(call, resource)) {
     applySampling(sampling, level);
+    if (!isSurface && !level.isLinearMemory)
+      level.reportedSize[1] = std::max(level.reportedSize[1], 1U);
     levels.push_back({level, resource, sampling});
   }
   const uint64_t address =
@@ -136,13 +153,16 @@ TextureObject objectAt(Call& call, uint64_t handle) {
 void createTexture(Call& call, Pointer<uint64_t> handle, Pointer<Resource> resource,
                    Pointer<Sampling> sampling, uint64_t view) {
   if (view != 0) throw Error("the virtual GPU does not implement cudaResourceViewDesc");
-  call.write(handle, createObject(call, call.read(resource), call.read(sampling)));
+  const Sampling settings = call.read(sampling);
+  if (settings.isSeamless != 0)
+    throw Error("the virtual GPU does not implement seamless cube maps");
+  call.write(handle, createObject(call, call.read(resource), settings, /*isSurface=*/false));
 }
 
 void createSurface(Call& call, Pointer<uint64_t> handle, Pointer<Resource> pointer) {
   const Resource resource = call.read(pointer);
   require(resource.kind == Resource::Kind::Array, "a surface's resource must be an array");
-  call.write(handle, createObject(call, resource, {}));
+  call.write(handle, createObject(call, resource, {}, /*isSurface=*/true));
 }
 
 /// Kernels that are queued may still use it.
