@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 #include <gtest/gtest.h>
 
+#include <map>
 #include <random>
 
 #include "base/text.h"
@@ -30,12 +31,13 @@ class ToyWarp : public WarpMachine {
 
   LaneWords words(size_t handle, uint64_t offset, size_t size) override {
     if (declines || offset != 0 || threads_[0].locate(handle).address) return {};
+    auto& [low, high] = registers_[handle];
     for (unsigned lane = 0; lane < kWarpSize; ++lane) {
       const Storage storage = threads_[lane].locate(handle);
-      std::memcpy(&low_[lane], storage.bytes.data(), sizeof(uint32_t));
-      std::memcpy(&high_[lane], storage.bytes.data() + sizeof(uint32_t), sizeof(uint32_t));
+      std::memcpy(&low[lane], storage.bytes.data(), sizeof(uint32_t));
+      std::memcpy(&high[lane], storage.bytes.data() + sizeof(uint32_t), sizeof(uint32_t));
     }
-    return {low_.data(), size > sizeof(uint32_t) ? high_.data() : nullptr};
+    return {low.data(), size > sizeof(uint32_t) ? high.data() : nullptr};
   }
 
   std::optional<uint64_t> commonBits(size_t handle, uint64_t offset, size_t size) override {
@@ -43,10 +45,18 @@ class ToyWarp : public WarpMachine {
     return declines || !address ? std::nullopt : bitsAt(*address + offset, size);
   }
 
-  bool locateAll(size_t handle, LaneScalars& addresses) override {
-    const std::optional<uint64_t> address = threads_[0].locate(handle).address;
-    addresses.fill(address.value_or(0));
-    return address && !declines;
+  uint64_t commonAddress(size_t handle) override {
+    return declines ? 0 : threads_[0].locate(handle).address.value_or(0);
+  }
+
+  bool gatherWords(uint64_t base, const WordRow& offsets, uint32_t last, uint32_t* words) override {
+    EXPECT_EQ(last, std::ranges::max(offsets));
+    for (const uint32_t offset : offsets) {
+      const std::optional<uint64_t> bits = bitsAt(base + offset, sizeof *words);
+      if (!bits || declines) return false;
+      *words++ = *bits;
+    }
+    return true;
   }
 
   bool gather(uint32_t lanes, size_t size, LaneScalars& addresses) override {
@@ -75,8 +85,7 @@ class ToyWarp : public WarpMachine {
   }
 
   std::array<ToyThread, kWarpSize> threads_;
-  std::array<uint32_t, kWarpSize> low_{};
-  std::array<uint32_t, kWarpSize> high_{};
+  std::map<size_t, std::pair<WordRow, WordRow>> registers_;
 };
 
 std::string anyOf(std::string_view choices, std::mt19937& random) {
@@ -89,7 +98,7 @@ std::string anyValue(std::mt19937& random, int depth) {
     return anyOf(
         "count tid ratio count tid ratio mode point.x point.y point.high at->y cells[tid%6] "
         "grid[tid&1][2] letters[tid%4] (long)&grid[1] 0 1 3 -7 32 7u 4000000000u 5000000000 0.5f "
-        "0.1",
+        "0.1 cells[tid&3] cells[count] (&grid[0][0])[mode] at[tid&0].x 1.5",
         random);
   }
   const std::string first = anyValue(random, depth - 1);
@@ -144,6 +153,24 @@ TEST(WarpEvaluator, AgreesWithTheEvaluatorInEachLane) {
     mixedResults += expected && expected != 0U && expected != lanes;
   }
   EXPECT_GT(mixedResults, 1000);
+}
+
+TEST(WordEvaluator, TakesConditionsOfWordsAndNoOthers) {
+  ToyWarp warp;
+  const auto quickly = [&](const char* text) {
+    const Condition condition(text, warp.names());
+    const std::optional<WordEvaluator> evaluator = WordEvaluator::of(condition.root());
+    uint32_t lanes = 0xf0f;
+    return evaluator && evaluator->keepWhere(warp, lanes) ? std::optional(lanes) : std::nullopt;
+  };
+  for (const char* text : {"count + tid == 10", "grid[1][tid - 1] == cells[5]", "!(at->y > 1000.5)",
+                           "ratio * tid < 1e6 || count"}) {
+    EXPECT_EQ(quickly(text), 0xf0fU) << text;
+  }
+  for (const char* text :
+       {"count % tid == 1", "ratio > 0.1", "(long)count < 3", "(cells + 3)[count - 8] > 0"}) {
+    EXPECT_EQ(quickly(text), std::nullopt) << text;
+  }
 }
 
 TEST(WarpEvaluator, AsksNoSingleLaneAboutUsualConditions) {

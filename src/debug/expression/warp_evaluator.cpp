@@ -45,7 +45,7 @@ template <Run Body>
 
 template <Run Body>
 Run fastest() {
-  return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi2") ? withAvx2<Body> : Body;
+  return hasAvx2() ? withAvx2<Body> : Body;
 }
 
 template <typename Compute>
@@ -61,13 +61,9 @@ void fillSome(LaneScalars& result, uint32_t lanes, const Compute& compute) {
 }
 
 uint32_t trueLanes(const LaneScalars& values) {
-  static constexpr LaneScalars kBits = [] {
-    LaneScalars bits{};
-    for (size_t lane = 0; lane < kWarpSize; ++lane) bits[lane] = Scalar{1} << lane;
-    return bits;
-  }();
   Scalar lanes = 0;
-  for (size_t lane = 0; lane < kWarpSize; ++lane) lanes |= -Scalar{values[lane] != 0} & kBits[lane];
+  for (size_t lane = 0; lane < kWarpSize; ++lane)
+    lanes |= -Scalar{values[lane] != 0} & kLaneBits[lane];
   return lanes;
 }
 
@@ -155,7 +151,9 @@ void variable(const WarpStep& step, WarpMachine& warp, uint32_t lanes, LaneScala
 void address(const WarpStep& step, WarpMachine& warp, uint32_t lanes, LaneScalars& result) {
   if (!step.operands.empty()) {
     step.operands[0](warp, lanes, result);
-  } else if (!warp.locateAll(step.handle, result)) {
+  } else if (const uint64_t common = warp.commonAddress(step.handle)) {
+    result.fill(common);
+  } else {
     return laneByLane(step, warp, lanes, result);
   }
   if (step.offset == 0) return;
@@ -376,11 +374,13 @@ WarpStep compile(const Node& node) {
 }  // namespace
 
 WarpEvaluator::WarpEvaluator(const Node& node)
-    : root_(std::make_shared<WarpStep>(
+    : quick_(WordEvaluator::of(node)),
+      root_(std::make_shared<WarpStep>(
           WarpStep{.node = &node, .run = fastest<collect>(), .operands = {compile(node)}})) {}
 
 uint32_t WarpEvaluator::lanesWhere(WarpMachine& warp, uint32_t lanes) const {
   if (lanes == 0) return 0;
+  if (quick_ && quick_->keepWhere(warp, lanes)) return lanes;
   LaneScalars result;
   (*root_)(warp, lanes, result);
   return result[0];

@@ -4,6 +4,7 @@
 #include <cstring>
 #include <set>
 
+#include "base/lists.h"
 #include "debug/expression/warp_evaluator.h"
 #include "debug/virtual/word_range.h"
 #include "vgpu/memory/address_space.h"
@@ -24,6 +25,11 @@ struct Source {
   size_t word = 0;  ///< The register's first, among the probe's.
   unsigned bits = 0;
   int64_t offset = 0;
+
+  bool operator==(const Source& other) const {
+    return kind != Kind::Fixed && kind == other.kind && word == other.word &&
+           offset == other.offset;
+  }
 };
 
 /// A part of a condition, with one place for each of its variables.
@@ -82,11 +88,14 @@ class ProbeMachine final : public expression::Machine, public expression::WarpMa
     return bits;
   }
 
-  bool locateAll(size_t handle, LaneScalars& addresses) override {
+  uint64_t commonAddress(size_t handle) override {
     const Source& source = sources_[handle];
-    if (source.kind != Source::Kind::Fixed || !source.storage.address) return false;
-    addresses.fill(*source.storage.address);
-    return true;
+    return source.kind == Source::Kind::Fixed ? source.storage.address.value_or(0) : 0;
+  }
+
+  bool gatherWords(uint64_t base, const expression::WordRow& offsets, uint32_t last,
+                   uint32_t* words) override {
+    return warp_.gatherWords(base, offsets, last, words);
   }
 
   bool gather(uint32_t lanes, size_t size, LaneScalars& addresses) override {
@@ -148,11 +157,12 @@ std::optional<Source> registerSource(const Home& home, vgpu::Probe& probe) {
                                                               : Source::Kind::AtRegister,
                 .offset = static_cast<int64_t>(home.location.value)};
   for (const uint32_t earlier : probe.registers) {
+    if (earlier == home.registerIndex) break;
     source.word += (sizeOf(body.declarationOf(earlier).type) + 3) / 4;
   }
   const ptx::Type type = body.declarationOf(home.registerIndex).type;
   source.bits = type == ptx::Type::Pred ? 1 : 8 * sizeOf(type);
-  probe.registers.push_back(home.registerIndex);
+  appendIfNew(probe.registers, home.registerIndex);
   return source;
 }
 
@@ -184,7 +194,7 @@ std::vector<Source> sourcesOf(const Binding& binding, const vgpu::Kernel& kernel
   for (const Home& home : binding.homes) {
     const std::optional<Source> source = sourceAt(home, kernel, probe);
     if (!source) return {};
-    sources.push_back(*source);
+    appendIfNew(sources, *source);
   }
   return sources;
 }

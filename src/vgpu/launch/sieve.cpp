@@ -76,4 +76,19 @@ bool ProbedWarp::gather(LaneMask lanes, size_t size, Addresses addresses) const 
   return size == 8 && loadLanes<uint64_t>(*region, lanes, addresses);
 }
 
+bool ProbedWarp::gatherWords(uint64_t base, std::span<const uint32_t, kWarpSize> offsets,
+                             uint32_t last, uint32_t* words) const {
+  const Region* region = regionAt(warp_, base);
+  if (region == nullptr || !region->range.contains(base, uint64_t{last} + sizeof *words))
+    return false;
+  const std::byte* first = region->at(base);
+  for (size_t lane = 0; lane < kWarpSize && region->isWatched; ++lane) {
+    region->noteAccess(first + offsets[lane], sizeof *words, AccessKind::Read);
+  }
+#pragma GCC unroll 32
+  for (size_t lane = 0; lane < kWarpSize; ++lane)
+    words[lane] = unitAt<uint32_t>(first + offsets[lane]);
+  return true;
+}
+
 }  // namespace warpstep::vgpu

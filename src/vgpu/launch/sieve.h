@@ -25,6 +25,9 @@ class ProbedWarp {
   /// Replaces the addresses in `lanes` by the `size` bytes there. False, with the addresses spoilt,
   /// unless all lie in one allocation or in shared memory.
   bool gather(LaneMask lanes, size_t size, std::span<uint64_t, kWarpSize> addresses) const;
+  /// Reads a word at each offset from `base`; `last` is the greatest. False likewise.
+  bool gatherWords(uint64_t base, std::span<const uint32_t, kWarpSize> offsets, uint32_t last,
+                   uint32_t* words) const;
 
  private:
   Warp& warp_;
