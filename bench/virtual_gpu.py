@@ -4,17 +4,19 @@
 import os
 import statistics
 import tempfile
+import time
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from measure import ROOT, WARPSTEP, Command, built, compare, run, whole_run
+from measure import ROOT, WARPSTEP, Command, Trial, built, compare, run, whole_run
 
 SOURCE: Path = ROOT / "bench" / "programs" / "workloads.cu"
 NAMES: list[str] = ["matmul", "elementwise", "stencil", "reduction", "histogram", "mandelbrot"]
 CORES: list[int] = sorted(os.sched_getaffinity(0))
 
 
-def on_cores(count: int, program: Path, name: str) -> Command:
-    cores = ",".join(map(str, CORES[:count]))
+def on_cores(count: int, program: Path, name: str, first: int = 0) -> Command:
+    cores = ",".join(map(str, CORES[first : first + count]))
     return ["taskset", "-c", cores, WARPSTEP, "run", "--device", "virtual", program, "--", name]
 
 
@@ -43,6 +45,18 @@ def against_scalar(build: list[str], flags: list[str], targets: tuple[float | No
     print(f"Geometric mean of the six: {statistics.geometric_mean(ratios):.3f}{target}")
 
 
+def side_by_side(commands: list[Command]) -> Trial:
+    """Times them at once, and gives the time for each."""
+
+    def trial() -> float:
+        start = time.perf_counter()
+        with ThreadPoolExecutor() as pool:
+            list(pool.map(run, commands))
+        return (time.perf_counter() - start) / len(commands)
+
+    return trial
+
+
 def scaling() -> None:
     program = built(SOURCE)
     for count in sorted({2, len(CORES)} - {1}):
@@ -51,8 +65,15 @@ def scaling() -> None:
             whole_run(on_cores(count, program, "matmul")),
             whole_run(on_cores(1, program, "matmul")),
             target=round(1 / 1.8, 3) if count == 2 else None,
-            rounds=3,
+            rounds=25,
         )
+    compare(
+        "Two one-core runs at once, against one alone: what the machine itself allows",
+        side_by_side([on_cores(1, program, "matmul", first) for first in (0, 1)]),
+        whole_run(on_cores(1, program, "matmul")),
+        target=None,
+        rounds=25,
+    )
 
 
 against_scalar([], ["-O0", "-g"], targets=(1.0, 1.5))

@@ -176,10 +176,13 @@ std::vector<Finding> Reports::leaks(std::span<const vgpu::Leak> leaks) const {
   std::vector<LeakingLine> lines;
   // Reading debug information is slow, and a loop leaks many times from one stack.
   std::map<std::vector<uint64_t>, Location> located;
+  vgpu::KnownFrames frames;
   for (const vgpu::Leak& leak : leaks) {
     std::vector<uint64_t> key;
     for (const vgpu::HostFrame& frame : leak.allocatedAt) key.push_back(frame.offset);
-    if (!located.contains(key)) located[key] = locationOf(leak.allocatedAt);
+    if (!located.contains(key)) {
+      located[key] = locationOf(locate(leak.allocatedAt, frames).value_or(vgpu::SourcePlace()));
+    }
     const Location& location = located[key];
     if (location.file.empty()) continue;
     auto line = std::ranges::find_if(lines, [&](const LeakingLine& other) {

@@ -98,12 +98,19 @@ bool isKernelsBrace(const SourcePlace& place) {
 }  // namespace
 
 std::optional<SourcePlace> locate(const CallStack& stack) {
+  KnownFrames none;
+  return locate(stack, none);
+}
+
+std::optional<SourcePlace> locate(const CallStack& stack, KnownFrames& known) {
   bool callsStub = false;
   for (const HostFrame& frame : stack) {
     if (isInPython(frame)) break;
-    for (SourcePlace& place : placesOf(frame)) {
+    const auto [entry, isNew] = known.try_emplace({*frame.file, frame.offset});
+    if (isNew) entry->second = placesOf(frame);
+    for (const SourcePlace& place : entry->second) {
       const bool isUsers = place.line != 0 && isUsersSource(place.file);
-      if (isUsers && !(callsStub && isKernelsBrace(place))) return std::move(place);
+      if (isUsers && !(callsStub && isKernelsBrace(place))) return place;
       callsStub = place.file.ends_with(".stub.c");
     }
   }

@@ -3,6 +3,7 @@
 #include <sys/types.h>
 
 #include <cstdint>
+#include <map>
 #include <memory>
 #include <mutex>
 #include <optional>
@@ -26,6 +27,11 @@ using CallStack = std::vector<HostFrame>;
 /// The innermost place that is in the user's own source, not in the toolkit's or the system's
 /// headers. Reads debug information, so it is for reports only. Nothing without line information.
 std::optional<SourcePlace> locate(const CallStack& stack);
+
+/// What has been read so far, by file and offset.
+using KnownFrames = std::map<std::pair<std::string, uint64_t>, std::vector<SourcePlace>>;
+/// For many stacks, which mostly have frames in common.
+std::optional<SourcePlace> locate(const CallStack& stack, KnownFrames& known);
 
 /// Which file each piece of a living process's code comes from. Any thread may use it.
 class CodeMap {

@@ -91,15 +91,17 @@ void runOnCores(unsigned count, const std::function<void(unsigned core)>& work) 
 }
 
 void forEachChunk(size_t bytes, const std::function<void(size_t offset, size_t size)>& work) {
-  constexpr size_t kChunk = size_t{2} << 20;  // A huge page, which only one core should clear.
-  if (bytes < 2 * kChunk) {
+  constexpr size_t kHugePage = size_t{2} << 20;  // Only one core should clear each.
+  constexpr size_t kSmallChunk = size_t{256} << 10;
+  const size_t chunk = bytes < 2 * kHugePage ? kSmallChunk : kHugePage;
+  if (bytes < 4 * kSmallChunk) {
     work(0, bytes);
     return;
   }
   std::atomic<size_t> next = 0;
-  runOnCores(std::min<size_t>(usableCores(), bytes / kChunk), [&](unsigned) {
-    for (size_t at = next.fetch_add(kChunk); at < bytes; at = next.fetch_add(kChunk)) {
-      work(at, std::min(kChunk, bytes - at));
+  runOnCores(std::min<size_t>(usableCores(), bytes / chunk), [&](unsigned) {
+    for (size_t at = next.fetch_add(chunk); at < bytes; at = next.fetch_add(chunk)) {
+      work(at, std::min(chunk, bytes - at));
     }
   });
 }
