@@ -28,10 +28,9 @@ run::AllocationLog CardFaults::allocations() const {
   return watch_ ? watch_->allocations() : run::AllocationLog();
 }
 
-Fault CardFaults::explain(Fault fault, KernelInspector& kernel) const {
-  return explainBadPointer(std::move(fault), kernel, allocations(),
-                           run::Reports(sourceMapperOf(context_.options)),
-                           context_.host.gdb().programPid());
+std::optional<Fault> CardFaults::findCause(KernelInspector& kernel) const {
+  return findBadPointer(kernel, allocations(), run::Reports(sourceMapperOf(context_.options)),
+                        context_.host.gdb().programPid());
 }
 
 void CardFaults::explain(HostStop& stop) {

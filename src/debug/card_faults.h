@@ -17,7 +17,8 @@ class CardFaults {
   /// For a program that warpstep starts. Of any other, nothing is known.
   Environment watch(Environment environment);
 
-  Fault explain(Fault fault, KernelInspector& kernel) const;
+  /// What makes an address illegal in the focused thread, if that can be told.
+  std::optional<Fault> findCause(KernelInspector& kernel) const;
   /// Names a touch of device memory, and a failed call whose result is dropped.
   void explain(HostStop& stop);
   std::optional<uint64_t> bytesFrom(uint64_t address) const;

@@ -210,19 +210,13 @@ Fault withNullPointerHint(Fault fault, KernelInspector& kernel) {
   return fault;
 }
 
-Fault explainBadPointer(Fault fault, KernelInspector& kernel, const run::AllocationLog& allocations,
-                        const run::Reports& reports, pid_t process) {
-  if (fault.rule != kIllegalAddress) return fault;
+std::optional<Fault> findBadPointer(KernelInspector& kernel, const run::AllocationLog& allocations,
+                                    const run::Reports& reports, pid_t process) {
   std::optional<Finding> cause = Inquiry(kernel, allocations, reports, process).findCause();
-  if (!cause) {
-    return {"out-of-bounds",
-            fault.description + "\n`warpstep check` names the access and its cause."};
-  }
+  if (!cause) return std::nullopt;
   cause->message = fmt::format("kernel {}, {}, {}", kernel.launch().kernel,
                                toString(kernel.focus()), cause->message);
-  Fault explained = faultOf(*cause);
-  explained.description += "\n" + fault.description;
-  return explained;
+  return faultOf(*cause);
 }
 
 }  // namespace warpstep::debug

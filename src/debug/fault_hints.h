@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -9,9 +10,6 @@
 #include "run/reports.h"
 
 namespace warpstep::debug {
-
-/// The rule of a fault for which a real GPU gives no cause.
-inline constexpr std::string_view kIllegalAddress = "illegal-address";
 
 /// A pointer that a line of source indexes.
 struct Subscript {
@@ -28,8 +26,8 @@ std::vector<Subscript> subscriptsIn(std::string_view line);
 Fault withNullPointerHint(Fault fault, KernelInspector& kernel);
 
 /// A card only says that an address was illegal. This finds the pointer on the faulting line that
-/// is null, freed, the host's or overrun, and so settles the rule and the explanation.
-Fault explainBadPointer(Fault fault, KernelInspector& kernel, const run::AllocationLog& allocations,
-                        const run::Reports& reports, pid_t process);
+/// is null, freed, the host's or overrun in the focused thread, if there is one.
+std::optional<Fault> findBadPointer(KernelInspector& kernel, const run::AllocationLog& allocations,
+                                    const run::Reports& reports, pid_t process);
 
 }  // namespace warpstep::debug

@@ -1,5 +1,8 @@
 // Programs that warpstep did not start: core dumps, running processes and cuda-gdbserver's.
 
+#include <unistd.h>
+
+#include "base/text.h"
 #include "session.h"
 #include "support/joined_programs.h"
 
@@ -8,6 +11,17 @@ namespace {
 
 using testing::AllOf;
 using testing::HasSubstr;
+
+/// The card itself names that warp's first lane.
+auto blamesTheOneThread() {
+  return AllOf(HasSubstr("`table` is null"), HasSubstr("block (1,0,0) thread (5,0,0) in valueAt"));
+}
+
+TEST(Faults, StopInTheLaneThatHasTheBadPointer) {
+  Session debug("debug/programs/crash.cu");
+  debug("run");
+  EXPECT_THAT(debug("continue"), blamesTheOneThread());
+}
 
 class CoreDumps : public testing::Test {
  protected:
@@ -47,10 +61,28 @@ TEST_F(CoreDumps, ShowAFailedAssertionInItsThread) {
                                      HasSubstr("block (1,0,0) thread (5,0,0)")));
 }
 
+TEST_F(CoreDumps, AreWrittenWhenAKernelFaults) {
+  if (testDevice() == "virtual") GTEST_SKIP() << "only a real GPU writes core dumps";
+  const TemporaryFolder folder;
+  const fs::path source = stagedCopy("debug/programs/crash.cu");
+  Command run = warpstepCommand({"run", "--core-on-fault", source});
+  run.folder = folder.path();
+  const std::string core(textBetween(capture(run).errors, "debug --core ", "\n"));
+  Session debug(source, "crash.cu", {"--core", folder.path() / core});
+  EXPECT_THAT(debug.opening(), blamesTheOneThread());
+}
+
 TEST_F(CoreDumps, AnotherKindOfFileIsRefused) {
   const Captured result = runWarpstep({"debug", "--batch", "--core", warpstepProgram()});
   EXPECT_EQ(result.termination.status(), 125);
   EXPECT_THAT(result.output, HasSubstr("finds no kernel in"));
+}
+
+TEST(Attaching, NeedsACard) {
+  Command attach = warpstepCommand({"debug", "--batch", "--pid", std::to_string(getpid())});
+  attach.environment["CUDA_VISIBLE_DEVICES"] = "";
+  const Captured result = capture(attach);
+  EXPECT_THAT(result.output + result.errors, HasSubstr("attaching needs a real GPU"));
 }
 
 class RunningPrograms : public testing::Test {

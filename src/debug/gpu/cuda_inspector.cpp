@@ -121,6 +121,17 @@ GpuThread CudaInspector::firstOfWarp(const GpuThread& thread) const {
   return {thread.block, launch_.block.positionAt(index / kWarpSize * kWarpSize)};
 }
 
+std::optional<GpuThread> CudaInspector::nextLaneBeside(const GpuThread& thread) {
+  const std::optional<gdb::Value> own = visit(thread);
+  for (uint64_t index = launch_.block.indexOf(thread.thread) + 1;
+       own && index % kWarpSize != 0 && index < launch_.block.count(); ++index) {
+    const GpuThread next{thread.block, launch_.block.positionAt(index)};
+    const std::optional<gdb::Value> frame = visit(next);
+    if (frame && (*frame)["addr"].number() == (*own)["addr"].number()) return next;
+  }
+  return std::nullopt;
+}
+
 void CudaInspector::setFault(const GpuThread& thread, const fs::path& file, int line) {
   faulted_ = focus_ = thread;
   faultLine_ = {file, usersLine(line)};

@@ -44,6 +44,8 @@ class CudaInspector : public KernelInspector {
   /// Lane 0 of each warp that has a thread at one of the addresses, lowest first.
   std::vector<GpuThread> warpsAt(const std::vector<uint64_t>& addresses);
   GpuThread firstOfWarp(const GpuThread& thread) const;
+  /// The next thread of its warp that stands at the same instruction.
+  std::optional<GpuThread> nextLaneBeside(const GpuThread& thread);
   ThreadState stateOf(const GpuThread& thread);
   uint64_t startedBlocks();
   /// Other blocks run on while a few warps wait at a gate. With room to spare, all have started.

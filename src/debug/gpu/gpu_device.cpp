@@ -6,7 +6,6 @@
 #include <array>
 
 #include "base/text.h"
-#include "debug/fault_hints.h"
 #include "debug/focus_syntax.h"
 #include "debug/host/gdb_breakpoints.h"
 #include "debug/host/gdb_inspector.h"
@@ -17,6 +16,8 @@ namespace warpstep::debug {
 namespace {
 
 constexpr std::string_view kApiErrorLead = "Cuda Runtime API error detected: ";
+/// The rule of a fault for which a real GPU gives no cause.
+constexpr std::string_view kIllegalAddress = "illegal-address";
 
 std::string ruleOfException(std::string_view meaning) {
   constexpr std::array<std::pair<std::string_view, std::string_view>, 6> kRules{{
@@ -207,13 +208,26 @@ void GpuDevice::endLaunch() {
 
 KernelEvent GpuDevice::interpretFault(const HostStop& stop) {
   hasFaulted_ = true;
-  const GpuThread thread = threadOf(stop.record["CudaFocus"]);
   const std::string& meaning = stop.record["signal-meaning"].text;
-  launch_->setFault(thread, stop.record["filename"].text, stop.record["line"].integer());
-  const std::string words = fmt::format("The GPU reports \"{}\" in {}, {}.", meaning,
-                                        launch_->launch().kernel, toString(thread));
-  return {.kind = KernelEvent::Kind::Faulted,
-          .fault = faults_.explain({ruleOfException(meaning), words}, *launch_)};
+  const auto blame = [&](const GpuThread& thread) {
+    launch_->setFault(thread, stop.record["filename"].text, stop.record["line"].integer());
+    return fmt::format("The GPU reports \"{}\" in {}, {}.", meaning, launch_->launch().kernel,
+                       toString(thread));
+  };
+  const GpuThread named = threadOf(stop.record["CudaFocus"]);
+  Fault fault{ruleOfException(meaning), blame(named)};
+  if (fault.rule != kIllegalAddress) return {.kind = KernelEvent::Kind::Faulted, .fault = fault};
+
+  // A warp faults as one, and the card names its first lane, which may be innocent.
+  for (std::optional suspect = named; suspect; suspect = launch_->nextLaneBeside(*suspect)) {
+    const std::string words = blame(*suspect);
+    if (std::optional<Fault> cause = faults_.findCause(*launch_)) {
+      cause->description += "\n" + words;
+      return {.kind = KernelEvent::Kind::Faulted, .fault = *cause};
+    }
+  }
+  fault = {"out-of-bounds", blame(named) + "\n`warpstep check` names the access and its cause."};
+  return {.kind = KernelEvent::Kind::Faulted, .fault = fault};
 }
 
 }  // namespace warpstep::debug
