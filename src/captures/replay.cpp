@@ -162,14 +162,14 @@ std::string titleOf(const Capture& capture) {
                      functionName(demangle(capture.kernel)), capture.device);
 }
 
-std::vector<std::pair<fs::path, fs::path>> placeSources(const Capture& capture) {
+SourceMap placeSources(const Capture& capture) {
   const bool areOwn = std::ranges::all_of(capture.sources, isAsSaved);
   std::string identity;
   for (const SavedSource& source : capture.sources)
     identity += hashText(source.compiledAs + source.text);
   const fs::path copies = cacheFolder() / "captured-sources" / hashText(identity);
 
-  std::vector<std::pair<fs::path, fs::path>> folders;
+  SourceMap folders;
   for (const SavedSource& source : capture.sources) {
     const fs::path compiled = fs::path(source.compiledAs).lexically_normal();
     // From the root, no path can lead out of the folder of copies.
@@ -185,9 +185,8 @@ std::vector<std::pair<fs::path, fs::path>> placeSources(const Capture& capture) 
 run::SourceMapper sourceMapperFor(const Capture& capture) {
   return [folders = placeSources(capture)](const fs::path& path) {
     const fs::path normal = path.lexically_normal();
-    const auto found =
-        std::ranges::find(folders, normal.parent_path(), &std::pair<fs::path, fs::path>::first);
-    return found != folders.end() ? found->second / normal.filename() : path;
+    const auto found = std::ranges::find(folders, normal.parent_path(), &PathMapping::from);
+    return found != folders.end() ? found->to / normal.filename() : path;
   };
 }
 

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "base/files.h"
+#include "base/source_map.h"
 #include "captures/capture.h"
 #include "run/reports.h"
 #include "vgpu/launch/launch.h"
@@ -43,7 +44,7 @@ std::string titleOf(const Capture& capture);
 
 /// From the folders that the PTX names to ones that have its sources: the user's own if those are
 /// as they were, else copies that it makes in the cache.
-std::vector<std::pair<fs::path, fs::path>> placeSources(const Capture& capture);
+SourceMap placeSources(const Capture& capture);
 
 /// The same, for findings.
 run::SourceMapper sourceMapperFor(const Capture& capture);

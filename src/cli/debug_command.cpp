@@ -6,6 +6,7 @@
 #include <array>
 #include <memory>
 
+#include "base/lists.h"
 #include "base/text.h"
 #include "captures/file_format.h"
 #include "cli/terminal_build.h"
@@ -14,6 +15,7 @@
 #include "debug/focus_syntax.h"
 #include "project/built_units.h"
 #include "project/command_builds.h"
+#include "project/garbled_paths.h"
 #include "project/workspace.h"
 #include "ptx/elf_file.h"
 
@@ -79,7 +81,7 @@ void buildTarget(Arguments& arguments, const std::vector<std::string>& words) {
       buildInTerminal({.target = arguments.target, .stream = stdout});
   options.program.arguments = words.empty() ? built.defaultArguments : words;
   options.program.arguments.insert(options.program.arguments.begin(), built.executable);
-  for (const auto& [from, to] : built.sourceMap) options.sourceMap.emplace_back(from, to);
+  append(options.sourceMap, built.sourceMap);
   options.findUnits = [executable = built.executable] { return project::unitsOf(executable); };
 }
 
@@ -90,6 +92,7 @@ int debugTarget(Arguments arguments, const std::vector<std::string>& words) {
   if (options.isCommand) {
     options.program.arguments = words;
     project::wrapBuildsOf(options.program, false);
+    options.sourceMap = project::mappingsOfGarbledPathsOf(options.program);
   } else if (captures::isCaptureFile(arguments.target)) {
     options.captureFile = resolvePath(arguments.target);
   } else if (!options.joinsProgram() || !arguments.target.empty()) {

@@ -39,12 +39,7 @@ void buildInto(run::RunRequest& request, const Arguments& arguments,
   request.command.arguments = words.empty() ? built.defaultArguments : words;
   request.command.arguments.insert(request.command.arguments.begin(),
                                    fs::absolute(built.executable));
-  request.mapSource = [mappings = std::move(built.sourceMap)](const fs::path& path) {
-    for (const auto& [from, to] : mappings) {
-      if (isInside(path, from)) return relocated(path, from, to);
-    }
-    return path;
-  };
+  request.mapSource = std::bind_front(mapped, std::move(built.sourceMap));
 }
 
 int runTarget(const Arguments& arguments, const std::vector<std::string>& words) {

@@ -1,6 +1,7 @@
 #include "dap/launcher.h"
 
 #include "base/error.h"
+#include "base/lists.h"
 #include "base/text.h"
 #include "captures/file_format.h"
 #include "dap/terminal.h"
@@ -8,6 +9,7 @@
 #include "project/built_units.h"
 #include "project/command_builds.h"
 #include "project/diagnostics.h"
+#include "project/garbled_paths.h"
 
 namespace warpstep::dap {
 namespace {
@@ -37,7 +39,7 @@ void Launcher::prepare(const LaunchArguments& arguments) {
     const project::BuildResult built = build(sources_.fileFrom(arguments.target));
     words = arguments.programArguments.value_or(built.defaultArguments);
     words.insert(words.begin(), built.executable);
-    for (const auto& [from, to] : built.sourceMap) options.sourceMap.emplace_back(from, to);
+    append(options.sourceMap, built.sourceMap);
     options.findUnits = [executable = built.executable] { return project::unitsOf(executable); };
   }
   chooseDevice(arguments, options);
@@ -49,7 +51,10 @@ void Launcher::prepare(const LaunchArguments& arguments) {
     words.insert(words.begin(), {ownExecutable(), "run", "--device", device});
     return debuggee_.prepareToRun(options.program, openStreams(arguments));
   }
-  if (options.isCommand) project::wrapBuildsOf(options.program, false);
+  if (options.isCommand) {
+    project::wrapBuildsOf(options.program, false);
+    append(options.sourceMap, project::mappingsOfGarbledPathsOf(options.program));
+  }
   dropUnfitDebugger(options);
   debug::Listener callbacks = listener(arguments);
   debuggee_.prepareToDebug(options, std::move(callbacks), openStreams(arguments));

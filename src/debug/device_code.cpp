@@ -86,7 +86,7 @@ std::optional<SourceLine> findFunction(const std::string& name, const ModuleMap&
 
 }  // namespace
 
-DeviceCode::DeviceCode(std::vector<std::pair<fs::path, fs::path>> sourceMap)
+DeviceCode::DeviceCode(SourceMap sourceMap)
     : sources_(std::make_unique<SourceFiles>(std::move(sourceMap))) {}
 
 DeviceCode::~DeviceCode() = default;

@@ -7,6 +7,7 @@
 #include <utility>
 #include <vector>
 
+#include "base/source_map.h"
 #include "debug/model.h"
 
 namespace warpstep::ptx {
@@ -30,7 +31,7 @@ class DeviceCode {
   };
 
   /// `sourceMap` leads from folders that the debug information names to the user's.
-  explicit DeviceCode(std::vector<std::pair<fs::path, fs::path>> sourceMap = {});
+  explicit DeviceCode(SourceMap sourceMap = {});
   DeviceCode(const DeviceCode&) = delete;
   DeviceCode& operator=(const DeviceCode&) = delete;
   ~DeviceCode();

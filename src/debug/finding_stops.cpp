@@ -42,11 +42,7 @@ bool stopsOn(const Options& options, const vgpu::FailedCall& failed) {
 }
 
 run::SourceMapper sourceMapperOf(const Options& options) {
-  return [map = options.sourceMap](const fs::path& path) {
-    const auto entry =
-        std::ranges::find_if(map, [&](const auto& each) { return isInside(path, each.first); });
-    return entry != map.end() ? relocated(path, entry->first, entry->second) : path;
-  };
+  return std::bind_front(mapped, options.sourceMap);
 }
 
 Fault faultOf(const findings::Finding& finding) {

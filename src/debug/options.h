@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "base/process.h"
+#include "base/source_map.h"
 #include "debug/model.h"
 #include "run/device_choice.h"
 #include "toolchain/built_unit.h"
@@ -26,7 +27,7 @@ struct Options {
   /// debugger lives; -1 is /dev/null.
   std::array<int, 3> descriptors = {0, 1, 2};
   /// From folders that the debug information names to the user's.
-  std::vector<std::pair<fs::path, fs::path>> sourceMap;
+  SourceMap sourceMap;
   /// How the program was compiled, for its macros. May be empty.
   std::function<std::vector<toolchain::BuiltUnit>()> findUnits;
   run::DeviceChoice device;

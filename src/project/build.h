@@ -9,6 +9,7 @@
 
 #include "base/error.h"
 #include "base/files.h"
+#include "base/source_map.h"
 
 namespace warpstep::project {
 
@@ -20,16 +21,10 @@ struct BuildRequest {
   std::stop_token cancel;
 };
 
-/// Debug information that names a path below `from` means the same path below `to`.
-struct PathMapping {
-  fs::path from;
-  fs::path to;
-};
-
 struct BuildResult {
   fs::path executable;
   std::vector<std::string> defaultArguments;  ///< `args` of warpstep.toml.
-  std::vector<PathMapping> sourceMap;         ///< Leads from the cache back to the user's files.
+  SourceMap sourceMap;                        ///< Leads from the cache back to the user's files.
   std::string warnings;                       ///< The compilers', with the user's own paths.
 };
 

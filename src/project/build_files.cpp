@@ -5,7 +5,7 @@
 #include "base/encoding.h"
 #include "base/lists.h"
 #include "base/text.h"
-#include "project/absent_tools.h"
+#include "project/wrapped/absent_tools.h"
 #include "toolchain/architectures.h"
 #include "toolchain/probing.h"
 

@@ -3,7 +3,7 @@
 #include "base/lists.h"
 #include "project/settings.h"
 #include "project/workspace.h"
-#include "project/wrapped_build.h"
+#include "project/wrapped/wrapped_build.h"
 #include "toolchain/probing.h"
 
 namespace warpstep::project {

@@ -1,11 +1,11 @@
 #include "project/compile_commands.h"
 
 #include "base/lists.h"
-#include "project/cmake_build.h"
+#include "project/cmake/cmake_build.h"
 #include "project/compilation_database.h"
 #include "project/discovery.h"
-#include "project/loose_flags.h"
-#include "project/make_build.h"
+#include "project/loose/loose_flags.h"
+#include "project/wrapped/make_build.h"
 #include "toolchain/architectures.h"
 
 namespace warpstep::project {

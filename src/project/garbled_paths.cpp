@@ -18,7 +18,7 @@ std::string garbled(const std::string& path) {
 
 }  // namespace
 
-std::vector<PathMapping> mappingsOfGarbledPaths(const std::vector<fs::path>& files) {
+SourceMap mappingsOfGarbledPaths(const std::vector<fs::path>& files) {
   std::set<fs::path, std::greater<>> affected;
   for (const fs::path& file : files) {
     fs::path start;
@@ -27,10 +27,19 @@ std::vector<PathMapping> mappingsOfGarbledPaths(const std::vector<fs::path>& fil
       if (garbled(part) != part.native()) affected.insert(start);
     }
   }
-  std::vector<PathMapping> mappings;
+  SourceMap mappings;
   mappings.reserve(affected.size());
   for (const fs::path& path : affected) mappings.push_back({garbled(path), path});
   return mappings;
+}
+
+SourceMap mappingsOfGarbledPathsOf(const Command& command) {
+  std::vector<fs::path> files = {resolvePath(command.folder.empty() ? "." : command.folder)};
+  for (const std::string& word : command.arguments) {
+    if (const fs::path file = files.front() / word; isFile(file))
+      files.push_back(resolvePath(file));
+  }
+  return mappingsOfGarbledPaths(files);
 }
 
 }  // namespace warpstep::project

@@ -6,13 +6,13 @@
 #include "base/lists.h"
 #include "base/text.h"
 #include "project/build_files.h"
-#include "project/cmake_build.h"
-#include "project/cmake_cache.h"
+#include "project/cmake/cmake_build.h"
+#include "project/cmake/cmake_cache.h"
 #include "project/cures.h"
 #include "project/diagnostics.h"
 #include "project/discovery.h"
-#include "project/loose_build.h"
-#include "project/make_build.h"
+#include "project/loose/loose_build.h"
+#include "project/wrapped/make_build.h"
 
 namespace warpstep::project {
 namespace {

@@ -68,6 +68,23 @@ TEST(GdbText, ShowsValuesAsTheVirtualGpuDoes) {
   EXPECT_EQ(plainValue("@0x7ffdd3e00000: 2", "int &"), "2");
 }
 
+TEST(GdbText, LeavesStringsAloneAndSurvivesAnyText) {
+  std::mt19937 random(1);
+  const std::array<const char*, 10> pieces{"0x0", " <",   ">",    "0.100000001", " ",
+                                           "{",   "\\\"", "\\\\", "\"",          "\\"};
+  const auto textOf = [&](size_t kinds) {
+    std::string text;
+    for (size_t count = random() % 9; count > 0; --count) text += pieces[random() % kinds];
+    return text;
+  };
+  for (int round = 0; round < 2000; ++round) {
+    const std::string start = "{s = \"" + textOf(pieces.size() - 2) + "\", p = 0x0";
+    EXPECT_EQ(plainValue(start + " <f()>, x = 0.100000001}", "S"), start + ", x = 0.1}");
+    const std::string any = textOf(pieces.size());
+    EXPECT_LE(plainValue(any, "S").size(), any.size()) << any;
+  }
+}
+
 TEST(Console, TellsCommandsFromExpressionsWithTheSameFirstWord) {
   for (const char* command : {"next", "p *a@4", "p/x i", "b add.cu:6", "info locals", "p -x"}) {
     EXPECT_TRUE(Console::isCommand(command)) << command;

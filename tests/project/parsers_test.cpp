@@ -1,9 +1,9 @@
 #include "base/text.h"
 #include "building.h"
-#include "project/cmake_cache.h"
+#include "project/cmake/cmake_cache.h"
 #include "project/cures.h"
-#include "project/dependency_file.h"
 #include "project/diagnostics.h"
+#include "project/loose/dependency_file.h"
 #include "project/settings.h"
 #include "project/source_outline.h"
 

@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "building.h"
 #include "project/compilation_database.h"
+#include "project/garbled_paths.h"
 #include "project/settings.h"
 
 namespace warpstep::project {
@@ -26,6 +27,13 @@ TEST(SavedFiles, Latin1AndAByteOrderMarkReadLikeUtf8) {
   for (const char* name : {"bom.json", "latin.json"}) {
     EXPECT_THAT(readCompilationDatabase(box / name).at(0).arguments, ElementsAre("nvcc", "-DA=é"));
   }
+}
+
+TEST(SavedFiles, ACommandsGarbledFolderLeadsBack) {
+  const Sandbox box(Files{{"größe/train.py", ""}});
+  const SourceMap map = mappingsOfGarbledPathsOf({{"python3", "größe/train.py"}, box.root()});
+  EXPECT_EQ(mapped(map, box.root().parent_path() / "Zo303253's $work, 2/gr303266303237e/add.cu"),
+            box.root() / "größe/add.cu");
 }
 
 TEST(SavedFiles, PathsThatNvccGarblesLeadBack) {

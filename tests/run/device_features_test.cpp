@@ -69,6 +69,10 @@ TEST(ChildWork, TheDeviceRuntimeDoesNotChooseTheArchitecture) {
   EXPECT_TRUE(printsOnly(runVirtual(children(), {"capability"}), "7.5\ndone\n"));
 }
 
+TEST(ChildWork, AFillWritesTheGivenByte) {
+  EXPECT_TRUE(printsOnly(runVirtual(children(), {"fill"}), "done\n"));
+}
+
 TEST(ChildWork, AFailedLaunchIsTheThreadsErrorAndIsTold) {
   const Captured run = runVirtual(children(), {"badLaunch"});
   EXPECT_EQ(run.output, "cudaSuccess\ncudaErrorInvalidConfiguration\ndone\n");

@@ -20,7 +20,9 @@ namespace {
 
 constexpr std::string_view kUseVirtual = "Check on the virtual GPU, with --device virtual.";
 constexpr std::string_view kFirstTool = "memcheck";
-constexpr std::string_view kLaterTools[] = {"racecheck", "initcheck", "synccheck"};
+/// It must see what all kernels write, so `--kernel` can only filter its findings.
+constexpr std::string_view kInitcheck = "initcheck";
+constexpr std::string_view kLaterTools[] = {"racecheck", kInitcheck, "synccheck"};
 
 Error notChecked(std::string_view tool, const std::string& failure) {
   const std::string lead = fmt::format("compute-sanitizer's {} did not check the program: ", tool);
@@ -77,10 +79,9 @@ class SanitizerRuns {
                          "--print-limit", "1000", "--target-processes", "all"});
     // Only failures that the program never sees are findings, and copying is no use of a value.
     if (tool == kFirstTool) append<std::string>(command.arguments, {"--report-api-errors", "no"});
-    if (tool == "initcheck")
+    if (tool == kInitcheck) {
       append<std::string>(command.arguments, {"--check-api-memory-access", "no"});
-    // initcheck must see what the other kernels write.
-    if (!options_.kernelPattern.empty() && tool != "initcheck") {
+    } else if (!options_.kernelPattern.empty()) {
       append<std::string>(command.arguments,
                           {"--kernel-name", "regex=" + expressionFor(options_.kernelPattern)});
     }
@@ -112,7 +113,7 @@ class SanitizerRuns {
 
     const SanitizerLog log = parseSanitizerLog(isFile(logFile) ? readFile(logFile) : "");
     for (const auto& finding : findingsOf(log, watch.allocations(), supervisor_.reports())) {
-      const bool isLeftOut = tool == "initcheck" && finding.culprit &&
+      const bool isLeftOut = tool == kInitcheck && finding.culprit &&
                              !matchesKernel(options_.kernelPattern, finding.culprit->kernel);
       if (!isLeftOut) supervisor_.report(finding);
     }

@@ -110,24 +110,15 @@ bool SourceFile::reaches(int line, size_t column, int laterLine) const {
   return true;
 }
 
-SourceFiles::SourceFiles(std::vector<std::pair<fs::path, fs::path>> sourceMap)
-    : sourceMap_(std::move(sourceMap)) {}
+SourceFiles::SourceFiles(SourceMap sourceMap) : sourceMap_(std::move(sourceMap)) {}
 
 const SourceFile& SourceFiles::named(const fs::path& path) {
   const SourceFile*& file = byName_[path.native()];
   if (file == nullptr) {
-    const fs::path resolved = path.empty() ? path : resolvePath(mapped(path));
+    const fs::path resolved = path.empty() ? path : resolvePath(mapped(sourceMap_, path));
     file = &byPath_.try_emplace(resolved, resolved).first->second;
   }
   return *file;
-}
-
-fs::path SourceFiles::mapped(const fs::path& path) const {
-  const fs::path normal = path.lexically_normal();
-  for (const auto& [from, to] : sourceMap_) {
-    if (isInside(normal, from)) return relocated(normal, from, to);
-  }
-  return path;
 }
 
 }  // namespace warpstep::debug

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "base/files.h"
+#include "base/source_map.h"
 #include "debug/views/source_tokens.h"
 
 namespace warpstep::debug {
@@ -46,14 +47,12 @@ class SourceFile {
 /// Makes one SourceFile of all the ways to name it.
 class SourceFiles {
  public:
-  explicit SourceFiles(std::vector<std::pair<fs::path, fs::path>> sourceMap);
+  explicit SourceFiles(SourceMap sourceMap);
 
   const SourceFile& named(const fs::path& path);
 
  private:
-  fs::path mapped(const fs::path& path) const;
-
-  std::vector<std::pair<fs::path, fs::path>> sourceMap_;
+  SourceMap sourceMap_;
   std::map<std::string, const SourceFile*> byName_;
   std::map<fs::path, SourceFile> byPath_;
 };

@@ -9,6 +9,7 @@
 #include "base/lists.h"
 #include "base/text.h"
 #include "debug/host/expression_parts.h"
+#include "debug/host/gdb_memory.h"
 #include "debug/views/vector_types.h"
 #include "ptx/dwarf/names.h"
 
@@ -51,11 +52,6 @@ std::string DeviceMirror::prepare(const std::string& expression) {
   return rewritten;
 }
 
-uint64_t DeviceMirror::numberOf(const std::string& expression) {
-  const auto result = gdb_.attempt("-data-evaluate-expression " + gdb::quote(expression));
-  return result ? (*result)["value"].number() : 0;
-}
-
 /// nvcc gives the host a variable of the same name, which holds zeros or a pointer. cuda-gdb, which
 /// serves where there is no gdb, follows that pointer unasked, and knows the type of a variable in
 /// a namespace only under its bare name.
@@ -81,7 +77,7 @@ std::optional<std::string> DeviceMirror::standInFor(const std::string& name) {
         fmt::format("`{}` is the device's, and the program has not loaded it there yet", name));
   }
   if (homes.front().isManaged) {
-    return numberOf("(unsigned long)&" + typed) == address ? "(*" + typed + ")" : typed;
+    return addressOf(gdb_, typed) == address ? "(*" + typed + ")" : typed;
   }
   if (homes.size() > 1) {
     throw gdb::CommandError(
@@ -104,11 +100,11 @@ std::optional<std::string> DeviceMirror::elementsOf(const std::string& name) {
 }
 
 void DeviceMirror::copy(const std::string& object, bool mustExist) {
-  const uint64_t address = numberOf("(unsigned long)&(" + object + ")");
+  const uint64_t address = addressOf(gdb_, object);
   if (address == 0 || !holds(address)) return;
   std::string bytes;
   try {
-    bytes = device_.read(address, std::min(numberOf("sizeof(" + object + ")"), kMostCopiedBytes));
+    bytes = device_.read(address, std::min(sizeOf(gdb_, object), kMostCopiedBytes));
   } catch (const Error&) {
     if (mustExist) throw;
   }

@@ -51,7 +51,6 @@ class DeviceMirror {
     std::string bytes;
   };
 
-  uint64_t numberOf(const std::string& expression);  ///< 0 if it has no value.
   std::optional<std::string> standInFor(const std::string& name);
   std::optional<std::string> elementsOf(const std::string& name);
   void copy(const std::string& object, bool mustExist);

@@ -8,9 +8,11 @@
 #include "base/lists.h"
 #include "base/text.h"
 #include "debug/host/gdb_machine.h"
+#include "debug/host/gdb_memory.h"
 #include "debug/host/gdb_text.h"
 #include "debug/host/library_values.h"
 #include "debug/views/value_text.h"
+#include "ptx/dwarf/names.h"
 
 namespace warpstep::debug {
 namespace {
@@ -82,7 +84,9 @@ gdb::Value GdbInspector::describeStack(ThreadId thread) {
 std::vector<Frame> GdbInspector::stack(ThreadId thread) {
   std::vector<Frame> frames;
   for (const gdb::Value& described : describeStack(thread).items) {
-    Frame frame{.function = std::string(functionName(described["func"].text)), .isUserCode = false};
+    Frame frame{.function = ptx::dwarf::withoutHiddenNamespaces(
+                    std::string(functionName(described["func"].text))),
+                .isUserCode = false};
     frame.address = described["addr"].number();
     if (frame.function == "??" && described.has("from")) {
       frame.function = "in " + fs::path(described["from"].text).filename().string();
@@ -187,14 +191,9 @@ Variable GdbInspector::evaluate(FrameId frame, const std::string& expression) {
 std::string GdbInspector::reachable(FrameId frame, const std::string& expression) {
   const bool readsThroughPointer = expression.find_first_of("*[>") != std::string::npos;
   if (frame.thread == kFocusedThread || !reachDevice || !readsThroughPointer) return expression;
-  const auto numberOf = [&](const std::string& text) {
-    const auto result = host_.gdb().attempt("-data-evaluate-expression " + gdb::quote(text));
-    return result ? (*result)["value"].number() : 0;
-  };
-  const uint64_t address = numberOf("(unsigned long)&(" + expression + ")");
+  const uint64_t address = addressOf(host_.gdb(), expression);
   if (address == 0) return expression;
-  return reachDevice(address, numberOf("sizeof(" + expression + ")"), expression)
-      .value_or(expression);
+  return reachDevice(address, sizeOf(host_.gdb(), expression), expression).value_or(expression);
 }
 
 std::string GdbInspector::mirrored(const std::string& expression) {

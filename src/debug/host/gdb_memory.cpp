@@ -5,6 +5,11 @@
 namespace warpstep::debug {
 namespace {
 
+uint64_t numberOrZero(gdb::Client& gdb, const std::string& expression) {
+  const auto result = gdb.attempt("-data-evaluate-expression " + gdb::quote(expression));
+  return result ? (*result)["value"].number() : 0;
+}
+
 /// `dump` and `restore` take no file name with a blank in it, so gdb goes to the file's folder.
 void runIn(gdb::Client& gdb, const TemporaryFolder& folder, const std::string& command) {
   const std::string goBack = "cd " + fs::current_path().string();
@@ -32,6 +37,14 @@ std::optional<std::string> readSpace(gdb::Client& gdb, std::string_view space, u
     return std::nullopt;
   }
   return readFile(folder.path() / "bytes");
+}
+
+uint64_t addressOf(gdb::Client& gdb, const std::string& object) {
+  return numberOrZero(gdb, "(unsigned long)&(" + object + ")");
+}
+
+uint64_t sizeOf(gdb::Client& gdb, const std::string& object) {
+  return numberOrZero(gdb, "sizeof(" + object + ")");
 }
 
 void writeHostMemory(gdb::Client& gdb, uint64_t address, std::string_view bytes) {

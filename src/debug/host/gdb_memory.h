@@ -1,6 +1,6 @@
 #pragma once
 
-// Bulk access to the program's memory, through files.
+// The program's memory, through gdb. Bulk access goes through files.
 
 #include <cstdint>
 #include <optional>
@@ -15,6 +15,10 @@ namespace warpstep::debug {
 /// empty. Nothing if they cannot be read.
 std::optional<std::string> readSpace(gdb::Client& gdb, std::string_view space, uint64_t address,
                                      size_t size);
+
+/// Where an object lies, and its size; 0 if gdb cannot tell.
+uint64_t addressOf(gdb::Client& gdb, const std::string& object);
+uint64_t sizeOf(gdb::Client& gdb, const std::string& object);
 
 /// Throws Error if gdb cannot write there.
 void writeHostMemory(gdb::Client& gdb, uint64_t address, std::string_view bytes);

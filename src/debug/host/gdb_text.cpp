@@ -30,22 +30,31 @@ std::string shortestNumber(std::string_view text) {
                                                : fmt::format("{}", value);
 }
 
-/// Rewrites the numbers in `text`, outside its strings.
+/// Applies `rewrite` to what lies between the strings in `text`.
+std::string outsideStrings(std::string_view text, std::string (*rewrite)(std::string_view)) {
+  std::string result;
+  while (!text.empty()) {
+    const size_t open = std::min(text.find('"'), text.size());
+    size_t close = open + 1;
+    while (close < text.size() && text[close] != '"') close += text[close] == '\\' ? 2 : 1;
+    result += rewrite(text.substr(0, open));
+    result += text.substr(open, close + 1 - open);
+    text.remove_prefix(std::min(close + 1, text.size()));
+  }
+  return result;
+}
+
 std::string withShortestNumbers(std::string_view text) {
   std::string result;
-  bool inString = false;
   for (size_t at = 0; at < text.size();) {
     const bool startsWord = at == 0 || contains("{ -", text.substr(at - 1, 1));
-    if (!inString && startsWord && isDigit(text[at])) {
-      const size_t end = std::min(text.find_first_of(",} ", at), text.size());
-      result += shortestNumber(text.substr(at, end - at));
-      at = end;
+    if (!startsWord || !isDigit(text[at])) {
+      result += text[at++];
       continue;
     }
-    if (text[at] == '"') inString = !inString;
-    const size_t length = text[at] == '\\' ? 2 : 1;
-    result += text.substr(at, length);
-    at += length;
+    const size_t end = std::min(text.find_first_of(",} ", at), text.size());
+    result += shortestNumber(text.substr(at, end - at));
+    at = end;
   }
   return result;
 }
@@ -58,8 +67,7 @@ std::string withoutSymbolsNearNull(std::string_view value) {
   for (size_t at = 0; (at = text.find("0x", at)) != std::string::npos; at += 2) {
     const size_t open = text.find_first_not_of("0123456789abcdef", at + 2);
     if (open > at + 2 + kMaxDigits || text.compare(open, 2, " <") != 0) continue;
-    const bool isInString = std::count(text.begin(), text.begin() + at, '"') % 2 != 0;
-    if (isInString || text.compare(open, 8, " <error:") == 0) continue;
+    if (text.compare(open, 8, " <error:") == 0) continue;
     int depth = 0;
     size_t end = open + 1;
     do {
@@ -95,7 +103,7 @@ std::string plainType(std::string_view type) {
 }
 
 std::string plainValue(std::string_view value, std::string_view type) {
-  const std::string unlabelled = withoutSymbolsNearNull(withoutReference(value));
+  const std::string unlabelled = outsideStrings(withoutReference(value), withoutSymbolsNearNull);
   value = unlabelled;
   // cuda-gdb says so of a variable that has no register yet, also in a build without optimisation.
   if (value == "<optimized out>") return "<no value here>";
@@ -104,7 +112,7 @@ std::string plainValue(std::string_view value, std::string_view type) {
     return std::string(value.substr(0, character));
   }
   if (type.ends_with('*') || value.starts_with("0x")) return std::string(value);
-  std::string plain = withShortestNumbers(value);
+  std::string plain = outsideStrings(value, withShortestNumbers);
   const size_t cut = plain.rfind(", ", kSummaryBytes);
   if (plain.size() > kSummaryBytes && plain.starts_with('{') && cut != std::string::npos) {
     plain.resize(cut);

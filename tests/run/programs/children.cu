@@ -62,6 +62,16 @@ void launches() {
   OK(cudaFree(values));
 }
 
+__global__ void fillWithSevens(int* number) {
+  cudaMemsetAsync(number, 7, sizeof(int));
+}
+
+void fill() {
+  int* number = onDevice(Ints(1));
+  fillWithSevens<<<1, 1>>>(number);
+  EXPECT(onHost(number, 1)[0] == 0x07070707);
+}
+
 __global__ void launchTooLarge(int* number) {
   if (threadIdx.x == 1) append<<<1, 2000>>>(number, 1);
   printf("%s\n", cudaGetErrorName(cudaGetLastError()));
@@ -129,6 +139,6 @@ void capability() {
 
 int main(int argc, char** argv) {
   return runScenario(argc, argv,
-                     {{"launches", launches}, {"badLaunch", badLaunch}, {"badChild", badChild},
+                     {{"launches", launches}, {"fill", fill}, {"badLaunch", badLaunch}, {"badChild", badChild},
                       {"conditions", conditions}, {"capability", capability}});
 }

@@ -1,12 +1,12 @@
-#include "project/cmake_build.h"
+#include "project/cmake/cmake_build.h"
 
 #include "base/lists.h"
 #include "base/text.h"
 #include "project/build_files.h"
-#include "project/cmake_cache.h"
-#include "project/cmake_model.h"
+#include "project/cmake/cmake_cache.h"
+#include "project/cmake/cmake_model.h"
 #include "project/compilation_database.h"
-#include "project/wrapped_build.h"
+#include "project/wrapped/wrapped_build.h"
 
 namespace warpstep::project {
 namespace {

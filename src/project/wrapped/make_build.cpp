@@ -1,11 +1,11 @@
-#include "project/make_build.h"
+#include "project/wrapped/make_build.h"
 
 #include "base/hash.h"
 #include "base/lists.h"
 #include "base/text.h"
 #include "project/build_files.h"
 #include "project/compilation_database.h"
-#include "project/wrapped_build.h"
+#include "project/wrapped/wrapped_build.h"
 
 namespace warpstep::project {
 namespace {

@@ -1,4 +1,4 @@
-#include "project/absent_tools.h"
+#include "project/wrapped/absent_tools.h"
 
 #include <cctype>
 

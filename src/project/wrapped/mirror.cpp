@@ -1,4 +1,4 @@
-#include "project/mirror.h"
+#include "project/wrapped/mirror.h"
 
 #include <fcntl.h>
 #include <fmt/core.h>
@@ -8,8 +8,8 @@
 #include "base/encoding.h"
 #include "base/lists.h"
 #include "base/text.h"
-#include "project/absent_tools.h"
 #include "project/build_files.h"
+#include "project/wrapped/absent_tools.h"
 #include "ptx/elf_file.h"
 
 namespace warpstep::project {
@@ -112,8 +112,8 @@ fs::path Mirror::copyOf(const fs::path& original) const {
   return copy;
 }
 
-std::vector<PathMapping> Mirror::sourceMap() const {
-  std::vector<PathMapping> map;
+SourceMap Mirror::sourceMap() const {
+  SourceMap map;
   map.reserve(orders_.mirrored.size());
   for (const wrapper::MirroredPath& path : orders_.mirrored)
     map.push_back({path.copy, path.original});

@@ -1,4 +1,4 @@
-#include "project/loose_build.h"
+#include "project/loose/loose_build.h"
 
 #include <set>
 #include <utility>
@@ -7,7 +7,7 @@
 #include "base/text.h"
 #include "project/cures.h"
 #include "project/diagnostics.h"
-#include "project/loose_compiler.h"
+#include "project/loose/loose_compiler.h"
 
 namespace warpstep::project {
 namespace {

@@ -31,7 +31,7 @@ class Mirror {
   fs::path root() const { return copyOf(project_); }
   /// For any path at or below the folders above the project.
   fs::path copyOf(const fs::path& original) const;
-  std::vector<PathMapping> sourceMap() const;
+  SourceMap sourceMap() const;
 
  private:
   struct Entry {

@@ -1,4 +1,4 @@
-#include "project/cmake_model.h"
+#include "project/cmake/cmake_model.h"
 
 #include "base/error.h"
 #include "base/json.h"

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "project/job.h"
-#include "project/loose_flags.h"
+#include "project/loose/loose_flags.h"
 
 namespace warpstep::project {
 

@@ -1,4 +1,4 @@
-#include "project/loose_compiler.h"
+#include "project/loose/loose_compiler.h"
 
 #include <atomic>
 #include <thread>
@@ -6,7 +6,7 @@
 #include "base/hash.h"
 #include "base/lists.h"
 #include "base/text.h"
-#include "project/dependency_file.h"
+#include "project/loose/dependency_file.h"
 #include "toolchain/probing.h"
 
 namespace warpstep::project {

@@ -1,4 +1,4 @@
-#include "project/loose_flags.h"
+#include "project/loose/loose_flags.h"
 
 #include "base/lists.h"
 #include "base/text.h"

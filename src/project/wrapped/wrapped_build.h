@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "project/job.h"
-#include "project/mirror.h"
+#include "project/wrapped/mirror.h"
 #include "wrapper/journal.h"
 
 namespace warpstep::project {

@@ -1,4 +1,4 @@
-#include "project/wrapped_build.h"
+#include "project/wrapped/wrapped_build.h"
 
 #include <fmt/core.h>
 

@@ -1,4 +1,4 @@
-#include "project/dependency_file.h"
+#include "project/loose/dependency_file.h"
 
 #include <algorithm>
 

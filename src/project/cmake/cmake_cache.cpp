@@ -1,4 +1,4 @@
-#include "project/cmake_cache.h"
+#include "project/cmake/cmake_cache.h"
 
 #include "base/lists.h"
 #include "base/process.h"
