@@ -4,8 +4,9 @@
     recorded_cuda_gdb.py GDB_OPTIONS… TRANSCRIPT FOLDER    play; FOLDER holds the sources
     recorded_cuda_gdb.py --record LOG FOLDER               print a `--log` file as a transcript
 
-A transcript has a `>` line for each command, then gdb's lines. The program must be resumed by the
-recorded commands, in order. While it stands, questions may come in any order.
+A transcript has a `>` line for each command, then gdb's lines; that of attaching starts with its stop.
+The program must be resumed by the recorded commands, in order. While it stands, questions may come in
+any order.
 """
 
 import re
@@ -24,18 +25,18 @@ Exchange = tuple[str, list[str]]
 def record(log: Path, folder: str) -> None:
     is_kept = False
     for line in log.read_text().replace(folder, FOLDER).splitlines():
-        _, direction, text = line.split(" ", 2)
+        direction, text = line.lstrip("0123456789. ").split(" ", 1)  # Only --log has times.
         text = text.lstrip("0123456789")
         if direction == "->":
             is_kept = not SET_UP.match(text)
             if is_kept:
                 print(">" + text)
-        elif is_kept and text.startswith(("^", "*stopped")):
+        elif text.startswith("*stopped") or (is_kept and text.startswith("^")):
             print(GENERATED_FILE.sub(r'"/tmp/tmpxft_', UNUSED_FIELDS.sub("", text)))
 
 
 def read_exchanges(transcript: Path, folder: str) -> list[Exchange]:
-    exchanges: list[Exchange] = []
+    exchanges: list[Exchange] = [("", [])]
     for line in transcript.read_text().replace(FOLDER, folder).splitlines():
         if line.startswith(">"):
             exchanges.append((line[1:], []))
@@ -55,6 +56,8 @@ def find(exchanges: list[Exchange], cursor: int, command: str) -> int | None:
 
 def play(exchanges: list[Exchange]) -> None:
     cursor = 0
+    for text in exchanges[0][1]:
+        print(text, flush=True)
     for line in sys.stdin:
         command = line.rstrip("\n").lstrip("0123456789")
         token = line[: line.index(command)]
@@ -74,4 +77,7 @@ if __name__ == "__main__":
     if sys.argv[1] == "--record":
         record(Path(sys.argv[2]), sys.argv[3])
     else:
-        play(read_exchanges(Path(sys.argv[-2]), sys.argv[-1]))
+        if "-p" in sys.argv:
+            print(f'=thread-group-started,id="i1",pid="{sys.argv[-1]}"')
+        start = next(at for at, word in enumerate(sys.argv) if word.endswith(".mi"))
+        play(read_exchanges(Path(sys.argv[start]), sys.argv[start + 1]))

@@ -32,3 +32,25 @@ export const neighbours = [
     debuggers: [{ type: 'cuda-gdb', label: 'CUDA C++ (CUDA-GDB)', languages }],
   }),
 ];
+
+/** VS Code's memory view is this extension's editor. The stand-in tells the first bytes instead. */
+export const hexEditor: ExtensionFiles = {
+  ...standIn('ms-vscode.hexeditor', {
+    customEditors: [
+      {
+        viewType: 'hexEditor.hexedit',
+        displayName: 'Hex',
+        selector: [{ filenamePattern: '*' }],
+        priority: 'option',
+      },
+    ],
+  }),
+  script: `const vscode = require('vscode');
+    exports.activate = () => vscode.window.registerCustomEditorProvider('hexEditor.hexedit', {
+      openCustomDocument: (uri) => ({ uri, dispose() {} }),
+      async resolveCustomEditor({ uri }) {
+        const bytes = await vscode.workspace.fs.readFile(uri.with({ query: '?range=0:4' }));
+        vscode.window.showInformationMessage('bytes ' + Buffer.from(bytes).toString('hex'));
+      },
+    });`,
+};
