@@ -249,16 +249,17 @@ class Compiler {
   }
 
   /// Steps from a member to what holds it.
-  const Node& wholeOf(const Node& member, uint64_t& offset) {
-    if (member.operation != Part) return member;
-    require(member.bitSize == 0);
-    offset += member.value;
-    return wholeOf(*member.operands[0], offset);
+  const Node& wholeOf(const Node* member, uint64_t& offset) {
+    for (; member->operation == Part; member = member->operands[0]) {
+      require(member->bitSize == 0);
+      offset += member->value;
+    }
+    return *member;
   }
 
   size_t object(const Node& node) {
     WordStep step{fastest<variable>()};
-    if (const Node& whole = wholeOf(node, step.offset); whole.operation == Variable) {
+    if (const Node& whole = wholeOf(&node, step.offset); whole.operation == Variable) {
       step.handle = whole.value;
       return add(step);
     }
@@ -269,7 +270,7 @@ class Compiler {
 
   /// These two make `read` reach the object, and the pointer's target. It has `indices` so far.
   void placeOf(const Node& node, WordStep& read, size_t indices) {
-    const Node& whole = wholeOf(node, read.byteOffset);
+    const Node& whole = wholeOf(&node, read.byteOffset);
     if (whole.operation == Dereference) return targetOf(*whole.operands[0], read, indices);
     require(whole.operation == Variable);
     read.run = fastest<readArray>();
@@ -285,7 +286,7 @@ class Compiler {
       addBytes(*second, read);
       return require(indices < kMaxIndices) ? targetOf(*first, read, indices + 1) : void();
     }
-    const Node& whole = wholeOf(pointer, read.offset);
+    const Node& whole = wholeOf(&pointer, read.offset);
     require(whole.operation == Variable);
     read.run = fastest<readThroughPointer>();
     read.handle = whole.value;
