@@ -93,8 +93,8 @@ inline void transfer(cudaArray_t array, const Format& format, cudaExtent texels,
   cudaMemcpy3DParms copy{};
   const bool isUpload = kind == cudaMemcpyHostToDevice;
   (isUpload ? copy.dstArray : copy.srcArray) = array;
-  (isUpload ? copy.srcPtr : copy.dstPtr) = {bytes.data(), texels.width * format.size(),
-                                            texels.width, texels.height};
+  (isUpload ? copy.srcPtr : copy.dstPtr) =
+      make_cudaPitchedPtr(bytes.data(), texels.width * format.size(), texels.width, texels.height);
   copy.extent = texels;
   copy.kind = kind;
   require(cudaMemcpy3D(&copy));
