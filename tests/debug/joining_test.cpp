@@ -23,6 +23,13 @@ TEST(Faults, StopInTheLaneThatHasTheBadPointer) {
   EXPECT_THAT(debug("continue"), blamesTheOneThread());
 }
 
+TEST(Faults, StopInTheLaneThatHasTheWildIndex) {
+  Session debug("debug/programs/scatter.cu");
+  debug("run");
+  EXPECT_THAT(debug("continue"), AllOf(HasSubstr("out[536870912]"),
+                                       HasSubstr("block (1,0,0) thread (61,0,0) in scatter")));
+}
+
 class CoreDumps : public testing::Test {
  protected:
   Session open(const std::string& name) {

@@ -216,17 +216,23 @@ KernelEvent GpuDevice::interpretFault(const HostStop& stop) {
   };
   const GpuThread named = threadOf(stop.record["CudaFocus"]);
   Fault fault{ruleOfException(meaning), blame(named)};
-  if (fault.rule != kIllegalAddress) return {.kind = KernelEvent::Kind::Faulted, .fault = fault};
+  const bool isAddress = fault.rule == kIllegalAddress;
+  // A wild index can also lead into a window that the instruction may not use.
+  if (!isAddress && !contains(meaning, "Illegal Instruction")) {
+    return {.kind = KernelEvent::Kind::Faulted, .fault = fault};
+  }
 
   // A warp faults as one, and the card names its first lane, which may be innocent.
   for (std::optional suspect = named; suspect; suspect = launch_->nextLaneBeside(*suspect)) {
     const std::string words = blame(*suspect);
-    if (std::optional<Fault> cause = faults_.findCause(*launch_)) {
+    std::optional<Fault> cause = faults_.findCause(*launch_);
+    if (cause && (isAddress || cause->rule == "out-of-bounds")) {
       cause->description += "\n" + words;
       return {.kind = KernelEvent::Kind::Faulted, .fault = *cause};
     }
   }
-  fault = {"out-of-bounds", blame(named) + "\n`warpstep check` names the access and its cause."};
+  fault = {isAddress ? "out-of-bounds" : fault.rule,
+           blame(named) + "\n`warpstep check` names the access and its cause."};
   return {.kind = KernelEvent::Kind::Faulted, .fault = fault};
 }
 
