@@ -56,6 +56,13 @@ TEST(RuntimeApi, TexturesAndSurfaces) {
   }
 }
 
+TEST(RuntimeApi, SeamlessCubeMapsAreRefusedByName) {
+  const Captured run = runVirtual(builtProgram("textures.cu"), {"seamless"});
+  EXPECT_EQ(run.output, "a plane has no seams\n");
+  EXPECT_THAT(run.errors, HasSubstr("does not implement seamless cube maps"));
+  EXPECT_EQ(run.termination.status(), 125);
+}
+
 TEST(Blas, ProductsAndVectors) {
   for (const char* scenario : {"products", "vectors"}) {
     const Captured run = runOnDevice(builtProgram("blas.cu", {"-lcublas"}), {scenario});

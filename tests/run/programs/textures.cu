@@ -109,6 +109,19 @@ void mipmaps() {
   OK(cudaFreeMipmappedArray(mipmap));
 }
 
+void seamless() {
+  cudaTextureDesc sampling{};
+  sampling.seamlessCubemap = 1;
+  cudaArray_t array = nullptr;
+  OK(cudaMallocArray(&array, &kFloat, 2, 2));
+  textureOf(resourceOf(array), sampling);
+  std::puts("a plane has no seams");
+  std::fflush(stdout);
+  OK(cudaMalloc3DArray(&array, &kFloat, make_cudaExtent(2, 2, 6), cudaArrayCubemap));
+  textureOf(resourceOf(array), sampling);
+}
+
 int main(int argc, char** argv) {
-  return runScenario(argc, argv, {{"memory", memory}, {"arrays", arrays}, {"mipmaps", mipmaps}});
+  return runScenario(argc, argv,
+                     {{"memory", memory}, {"arrays", arrays}, {"mipmaps", mipmaps}, {"seamless", seamless}});
 }

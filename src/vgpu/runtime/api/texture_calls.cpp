@@ -150,13 +150,23 @@ TextureObject objectAt(Call& call, uint64_t handle) {
   return object;
 }
 
+bool isCube(const Context& context, const Resource& resource) {
+  if (resource.kind > Resource::Kind::Mipmap) return false;
+  const uint64_t handle = resource.handleOrAddress;
+  const uint64_t array =
+      resource.kind == Resource::Kind::Array ? handle : context.mipmaps.at(handle)->front();
+  return (context.arrays.at(array)->flags & Array::kCubemap) != 0;
+}
+
 void createTexture(Call& call, Pointer<uint64_t> handle, Pointer<Resource> resource,
                    Pointer<Sampling> sampling, uint64_t view) {
   if (view != 0) throw Error("the virtual GPU does not implement cudaResourceViewDesc");
+  const Resource source = call.read(resource);
   const Sampling settings = call.read(sampling);
-  if (settings.isSeamless != 0)
+  if (settings.isSeamless != 0 && isCube(call.context(), source)) {
     throw Error("the virtual GPU does not implement seamless cube maps");
-  call.write(handle, createObject(call, call.read(resource), settings, /*isSurface=*/false));
+  }
+  call.write(handle, createObject(call, source, settings, /*isSurface=*/false));
 }
 
 void createSurface(Call& call, Pointer<uint64_t> handle, Pointer<Resource> pointer) {
