@@ -107,6 +107,16 @@ Scalar combine(const Node& node, Scalar left, Scalar right) {
   return fromDouble(type.size == 4 ? static_cast<float>(result) : result);
 }
 
+std::optional<Scalar> constantOf(const Node& node) {
+  if (node.operation == Constant) return node.value;
+  if (node.operation != Convert && node.operation != Negate) return std::nullopt;
+  const Node& operand = *node.operands[0];
+  const std::optional<Scalar> value = constantOf(operand);
+  if (!value) return std::nullopt;
+  if (node.operation == Convert) return convert(*value, *operand.type, *node.type);
+  return isFloating(*node.type) ? fromDouble(-toDouble(*value)) : decode(*node.type, -*value);
+}
+
 Scalar callMath(const Node& node, Scalar first, Scalar second) {
   const double result = mathFunctions()[node.value].compute(toDouble(first), toDouble(second));
   return convert(fromDouble(result), doubleType(), *node.type);

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <optional>
+
 #include "debug/expression/node.h"
 #include "debug/expression/object.h"
 
@@ -9,6 +11,8 @@ namespace warpstep::debug::expression {
 Scalar combine(const Node& node, Scalar left, Scalar right);
 /// For Call.
 Scalar callMath(const Node& node, Scalar first, Scalar second);
+/// Of a constant, also converted or negated. Nothing for any other node.
+std::optional<Scalar> constantOf(const Node& node);
 
 /// Walks a tree in one thread. It allocates nothing, as conditions run it for every thread.
 class Evaluator {

@@ -7,6 +7,7 @@
 
 #include "base/coordinates.h"
 #include "debug/expression/scalar.h"
+#include "vgpu/code/op.h"
 
 namespace warpstep::debug::expression {
 
@@ -15,11 +16,7 @@ struct alignas(64) LaneScalars : std::array<Scalar, kWarpSize> {};
 
 struct alignas(64) WordRow : std::array<uint32_t, kWarpSize> {};
 
-inline constexpr WordRow kLaneBits = [] {
-  WordRow bits{};
-  for (size_t lane = 0; lane < kWarpSize; ++lane) bits[lane] = 1U << lane;
-  return bits;
-}();
+using vgpu::kLaneBits;
 
 inline bool hasAvx2() {
   return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi2");

@@ -7,6 +7,7 @@
 #include <bit>
 #include <functional>
 
+#include "debug/expression/evaluator.h"
 #include "debug/expression/types.h"
 
 namespace warpstep::debug::expression {
@@ -174,12 +175,6 @@ Run arithmetic(Operation operation) {
 
 bool isWord(const Type& type) {
   return isArithmetic(type) && type.plain().size == sizeof(uint32_t);
-}
-
-std::optional<Scalar> constantOf(const Node& node) {
-  if (node.operation == Constant) return node.value;
-  const auto given = node.operation == Convert ? constantOf(*node.operands[0]) : std::nullopt;
-  return given ? std::optional(convert(*given, *node.operands[0]->type, *node.type)) : std::nullopt;
 }
 
 /// Each method adds the steps for a node, and gives the number of the last.

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "debug/expression/evaluator.h"
 #include "debug/expression/math_functions.h"
 #include "debug/expression/types.h"
 
@@ -38,17 +39,6 @@ const Node* withoutConversion(const Node& node) {
   const bool losesNothing = isFloating(from) ? isFloating(node) && node.type->plain().size >= 4
                                              : isWord(node) && !isFloating(node);
   return isWord(from) && losesNothing ? &from : &node;
-}
-
-std::optional<Scalar> constantOf(const Node& node) {
-  if (node.operation == Constant) return node.value;
-  if (node.operation != Convert && node.operation != Negate) return std::nullopt;
-  const Node& operand = *node.operands[0];
-  const std::optional<Scalar> value = constantOf(operand);
-  if (!value) return std::nullopt;
-  if (node.operation == Convert) return expression::convert(*value, *operand.type, *node.type);
-  return isFloating(node) ? expression::fromDouble(-expression::toDouble(*value))
-                          : expression::decode(*node.type, -*value);
 }
 
 /// A range with no bounds yet, if the node is a word of a variable.
