@@ -67,6 +67,8 @@ def scaling() -> None:
             target=round(1 / 1.8, 3) if count == 2 else None,
             rounds=25,
         )
+    if len(CORES) < 2:
+        return
     compare(
         "Two one-core runs at once, against one alone: what the machine itself allows",
         side_by_side([on_cores(1, program, "matmul", first) for first in (0, 1)]),
